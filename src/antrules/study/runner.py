@@ -20,7 +20,7 @@ from antrules.study.scores import Figures, Fit
 from antrules.study.tables import Split, Table
 from antrules.study.workers import Cluster, LocalProcesses, ThisProcess
 
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_FRAMES = 10, 0.2
 
 
 class Entrant(NamedTuple):
@@ -105,18 +105,22 @@ class _Tally:
         self._bar: Progress | None = None
         if is_shown and sys.stderr is not None and sys.stderr.isatty():
             columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
-            self._bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2)
+            # Refreshing by itself would take a thread, which rules out forking the workers.
+            self._bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
             self._task = self._bar.add_task("fits", total=total)
             self._bar.start()
 
     def advance(self, n_fits: int, has_failed: bool = False) -> None:
         self._done, self._failed = self._done + n_fits, self._failed + has_failed
         what = f"fits, {self._failed} failed" if self._failed else "fits"
-        if self._bar:
-            self._bar.update(self._task, completed=self._done, description=what)
-        elif self._is_shown and time.monotonic() > self._shown_at + _SECONDS_BETWEEN_LINES:
+        waited = time.monotonic() - self._shown_at
+        if self._bar and waited > _SECONDS_BETWEEN_FRAMES:
+            self._bar.update(self._task, completed=self._done, description=what, refresh=True)
+        elif self._is_shown and waited > _SECONDS_BETWEEN_LINES:
             print(f"{self._done}/{self._total} {what}", file=sys.stderr, flush=True)
-            self._shown_at = time.monotonic()
+        else:
+            return
+        self._shown_at = time.monotonic()
 
     def close(self) -> None:
         if self._bar:

@@ -1,16 +1,20 @@
 """Where fits run: in this process, in local processes, or on a Dask cluster. Each yields fits as they finish."""
 
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from contextlib import contextmanager
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import threadpool_limits
 
 from antrules.errors import InputError, import_extra
 from antrules.study.fingerprints import code_digest
@@ -64,13 +68,18 @@ class LocalProcesses:
     def _until_crash(self, waiting: deque[Fit], most_running: int, unfinished: list[Fit]) -> Finished:
         if self._pool is None:
             self._pool = ProcessPoolExecutor(
-                self._n_workers, initializer=_start_worker, initargs=(self._tables, os.getpid()), env=_ONE_THREAD
+                self._n_workers,
+                context=multiprocessing.get_context("fork") if _may_fork(waiting) else None,
+                initializer=_start_worker,
+                initargs=(self._tables, os.getpid()),
+                env=_ONE_THREAD,
             )
         running: dict[Any, Fit] = {}
         try:
             while waiting or running:
                 while waiting and len(running) < most_running:
-                    future = self._pool.submit(_score_locally, waiting[0])
+                    with _ctrl_c_held():
+                        future = self._pool.submit(_score_locally, waiting[0])
                     running[future] = waiting.popleft()
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     figures = future.result()
@@ -78,6 +87,27 @@ class LocalProcesses:
         except BrokenExecutor:
             unfinished.extend(running.values())
             self.close()
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A worker that starts meanwhile inherits the hold, so Ctrl-C cannot strike it while it is still importing."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _may_fork(fits: Iterable[Fit]) -> bool:
+    """A fork saves each worker seconds of importing, but another thread or library could leave it holding a lock."""
+    learners = {id(fit.learner): fit.learner for fit in fits}.values()
+    parts = (part for learner in learners for part in (learner, *learner.get_params().values()))
+    homes = {type(part).__module__.partition(".")[0] for part in parts if hasattr(part, "fit")}
+    return sys.platform == "linux" and threading.active_count() == 1 and homes <= {"antrules", "sklearn"}
 
 
 def _start_worker(tables: Mapping[str, Table], parent: int) -> None:
@@ -88,6 +118,7 @@ def _start_worker(tables: Mapping[str, Table], parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=leave_with_parent, daemon=True).start()
+    threadpool_limits(1)  # a fork has its libraries loaded already
     _worker_tables.update(tables)
 
 
