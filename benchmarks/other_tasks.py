@@ -7,6 +7,7 @@ DATA holds regression/*.arff, multilabel/emotions.csv and hierarchical/NAME.{tra
 
 import argparse
 import gzip
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -60,16 +61,23 @@ def regression(path: Path, options: argparse.Namespace) -> dict:
         fits.append({**errors, "conditions": learner.model_.n_conditions, "seconds": seconds})
     result = {"table": path.stem, **pd.DataFrame(fits).mean()}
     if options.myra:
-        with split_arff(path, folds == 0) as (train, test):
-            output, seconds = myra_output(options.myra, "AntMinerReg", train, test, 1, options.limit)
-        plain, own_seconds = timed_fit("ant-miner-reg", inputs[folds != 0], answers[folds != 0], polish=False)
-        error = np.sqrt(1 - plain.score(inputs[folds == 0], answers[folds == 0]))  # relative to the mean's
-        result |= {
-            "unpolished rrmse": error,
-            "MYRA": figure(output, "RRMSE on test set"),
-            "speed-up": seconds / own_seconds,
-        }
+        races = pd.DataFrame([regression_race(path, table, folds == fold, options) for fold in range(options.folds)])
+        result |= {**races.mean(), "speed-up": races["MYRA seconds"].sum() / races["unpolished seconds"].sum()}
     return result
+
+
+def regression_race(path: Path, table: pd.DataFrame, is_test: np.ndarray, options: argparse.Namespace) -> dict:
+    """The published algorithm, in both programs. Errors are relative to that of the mean."""
+    with split_arff(path, is_test) as (train, test):
+        output, seconds = myra_output(options.myra, "AntMinerReg", train, test, 1, options.limit)
+    inputs, answers = table.iloc[:, :-1], table.iloc[:, -1]
+    plain, own_seconds = timed_fit("ant-miner-reg", inputs[~is_test], answers[~is_test], polish=False)
+    return {
+        "unpolished error": np.sqrt(1 - plain.score(inputs[is_test], answers[is_test])),
+        "MYRA error": figure(output, "RRMSE on test set"),
+        "unpolished seconds": own_seconds,
+        "MYRA seconds": seconds,
+    }
 
 
 def label_scores(name: str, train: tuple, test: tuple) -> dict:
@@ -99,18 +107,32 @@ def hierarchy(path: Path, options: argparse.Namespace) -> dict:
     parts = [(table.iloc[:, :-1], table.iloc[:, -1]) for table in map(read_table, paths)]
     result = {"table": path.name.partition(".")[0], **label_scores("hm-ant-miner", *parts)}
     if options.myra:
-        with tempfile.TemporaryDirectory() as folder:
-            plain = [Path(folder, each.stem) for each in paths]
-            for source, target in zip(paths, plain, strict=True):
-                target.write_bytes(gzip.decompress(source.read_bytes()))
-            output, seconds = myra_output(
-                options.myra, "HierarchicalMultiLabelAntMiner", *map(str, plain), 1, options.limit
-            )
-        result |= {
-            "MYRA": figure(output.rpartition("test set")[2], r"AU\(PRC\)"),
-            "speed-up": seconds / result["seconds"],
-        }
+        races = [hierarchy_race(path, *parts, start, options) for start in range(options.folds)]
+        result |= pd.DataFrame(races).mean().to_dict()
     return result
+
+
+def hierarchy_race(path: Path, train: tuple, test: tuple, start: int, options: argparse.Namespace) -> dict:
+    """On every eighth training row, which is what MYRA can finish. Its rules are counted and scored as ours are."""
+    left_out = np.arange(len(train[1])) % 8 != start
+    with tempfile.TemporaryDirectory() as folder:
+        (plain := Path(folder, path.stem)).write_bytes(gzip.decompress(path.read_bytes()))
+        with split_arff(plain, left_out) as files:
+            output, seconds = myra_output(options.myra, "HierarchicalMultiLabelAntMiner", *files, 1, options.limit)
+    inputs, answers = train[0][~left_out], train[1][~left_out]
+    learner, own_seconds = timed_fit("hm-ant-miner", inputs, answers)
+    result = {"ours on an eighth": learner.score(*test), "speed-up": seconds / own_seconds}
+    if rules := re.findall(r"(?m)^IF (.*) THEN", output):
+        known, seen, unseen = learner.presence(answers), first_matches(rules, inputs), first_matches(rules, test[0])
+        frequencies = np.array([known[(seen == rule) | (rule not in seen)].mean(axis=0) for rule in range(len(rules))])
+        result["MYRA on it"] = average_precision_score(learner.presence(test[1]).ravel(), frequencies[unseen].ravel())
+    return result
+
+
+def first_matches(rules: list[str], inputs: pd.DataFrame) -> np.ndarray:
+    """Which of MYRA's printed rules on numbers decides each row. The last is its default."""
+    covers = [inputs.eval(rule.replace(" AND ", " and ")) for rule in rules[:-1]]
+    return np.array([*covers, np.ones(len(inputs), bool)]).argmax(axis=0)
 
 
 def main() -> None:
@@ -118,6 +140,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--myra", metavar="CLASS_PATH")
     parser.add_argument("--limit", type=float, default=150, help="stop MYRA after this many seconds")
+    parser.add_argument("--folds", type=int, default=1, help="how many folds to race MYRA on")
     options = parser.parse_args()
     tasks = (
         lambda: [regression(path, options) for path in sorted(options.data.glob("regression/*.arff"))],

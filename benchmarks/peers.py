@@ -37,6 +37,7 @@ class PeerResult(NamedTuple):
 @contextmanager
 def split_arff(path: Path, is_test: np.ndarray) -> Iterator[tuple[str, str]]:
     header, body = re.split(r"(?im)^@data\s*$", path.read_text(encoding="utf-8"))
+    header = re.sub(r"(?im)^(@attribute\s.*\s)integer\b.*$", r"\1numeric", header)  # MYRA knows no integers
     rows = np.array([line for line in body.splitlines() if line.strip() and not line.startswith("%")])
     with tempfile.TemporaryDirectory() as folder:
         train, test = Path(folder, "train.arff"), Path(folder, "test.arff")

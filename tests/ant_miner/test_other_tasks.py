@@ -111,3 +111,46 @@ def test_new_classes_and_categories_arrive():
             assert learner.predict_proba(table).shape == (100, len(learner.classes_))
     assert list(learner.classes_) == ["arrival", "high", "low"]
     assert learner.score(table, labels) > 0.9
+
+
+def test_cuts_follow_a_moving_boundary_between_searches():
+    def accuracy(half_life):
+        chance, scores = np.random.default_rng(2), []
+        learner = StreamAntMinerClassifier(search_every=1000, trigger=1, half_life=half_life, random_state=0)
+        for boundary in np.linspace(0.2, 0.8, 30):
+            table, labels = next(stream(chance, lambda table, boundary=boundary: table.x > boundary, 1))
+            scores += [learner.score(table, labels)] if hasattr(learner, "model_") else []
+            learner.partial_fit(table, labels)
+        return np.mean(scores)
+
+    assert accuracy(200) > 0.93 > accuracy(None)
+
+
+def test_after_the_first_rows_the_size_of_a_batch_does_not_matter():
+    parts = list(stream(np.random.default_rng(3), lambda table: (table.x > 0.3) & (table.y < 0.6), 16))
+    table, labels = (pd.concat(each, ignore_index=True) for each in zip(*parts, strict=True))
+    models = []
+    for size in (37, 1500):
+        learner = StreamAntMinerClassifier(random_state=0).partial_fit(table[:100], labels[:100])
+        for start in range(100, len(table), size):
+            learner.partial_fit(table[start : start + size], labels[start : start + size])
+        models.append(learner.model_)
+    assert models[0] == models[1]
+
+
+def test_a_rule_whose_rows_have_left_the_buffer_does_not_take_over_the_rest():
+    chance, learner = np.random.default_rng(4), StreamAntMinerClassifier(buffer_size=500, random_state=0)
+    for table, labels in stream(chance, lambda table: (table.town == "a") | (table.x > 0.7), 15):
+        learner.partial_fit(table, labels)
+    for table, labels in stream(chance, lambda table: table.x > 0.7, 15, towns=("b", "c")):
+        assert learner.score(table, labels) > 0.9
+        learner.partial_fit(table, labels)
+
+
+def test_regression_does_not_chase_heavy_tailed_noise():
+    chance = np.random.default_rng(5)
+    table = pd.DataFrame(chance.random((800, 5))).add_prefix("x")
+    answers = 4.0 * (table.x0 > 0.5) + chance.standard_t(4, len(table))
+    model = AntMinerRegressor(iterations=20, random_state=0).fit(table, answers).model_
+    assert model.n_conditions <= 3
+    assert np.abs(model.predict(table) - 4.0 * (table.x0 > 0.5)).mean() < 0.2

@@ -4,11 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from antrules.data.dataset import Dataset, encode_labels, label_series, labelled_rows, learn_schema, sorted_classes
 from antrules.data.encoding import MISSING, Values, category_text, encode, factorize, locate_columns
-from antrules.data.frames import Frame
+from antrules.data.frames import Cells, Frame, as_series
 from antrules.data.schema import Column, Kind, Schema, Target
 
 # Keeps memory bounded on a stream of identifiers. Later categories count as missing in training.
@@ -25,21 +24,21 @@ def encode_batch(frame: Frame, labels: Any, schema: Schema | None, known: Target
     if schema is None:
         return Dataset(*learn_schema(frame), target, codes)
     encoded = [
-        _grown(schema[name], frame.series(at)) for name, at in locate_columns(schema, frame, schema.positions).items()
+        _grown(schema[name], frame.cells(at)) for name, at in locate_columns(schema, frame, schema.positions).items()
     ]
     columns = tuple(column for column, _ in encoded)
     schema = schema if columns == schema.columns else replace(schema, columns=columns)
     return Dataset(schema, {column.name: values for column, values in encoded}, target, codes)
 
 
-def _grown(column: Column, series: pd.Series) -> tuple[Column, Values]:
-    values = encode(column, series)
+def _grown(column: Column, cells: Cells) -> tuple[Column, Values]:
+    values = encode(column, cells)
     if column.is_continuous or not (is_new := values == len(column.categories)).any():
         return column, values
     if column.kind is Kind.CATEGORY:
-        arrivals = dict.fromkeys(map(category_text, factorize(series[is_new].astype(object))[1]))
+        arrivals = dict.fromkeys(map(category_text, factorize(as_series(cells)[is_new].astype(object))[1]))
         column = replace(
             column, categories=(*column.categories, *arrivals)[: max(_MAX_CATEGORIES, len(column.categories))]
         )
-        values = encode(column, series)
+        values = encode(column, cells)
     return column, np.where(values == len(column.categories), MISSING, values).astype(values.dtype)

@@ -77,12 +77,12 @@ def labelled_rows(
 def learn_schema(frame: Frame) -> tuple[Schema, dict[str, Values]]:
     columns, values = [], _OnDemand() if frame.n_rows >= _MANY_ROWS else {}
     for position, name in enumerate(frame.names):
-        series = frame.series(position)
-        column, values[name] = learn_column(name, series, frame.spellings.get(name, {}))
+        cells = frame.cells(position)
+        column, values[name] = learn_column(name, cells, frame.spellings.get(name, {}))
         columns.append(column)
-        is_plain = column.kind is Kind.NUMBER and isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf"
+        is_plain = column.kind is Kind.NUMBER and isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf"
         if isinstance(values, _OnDemand) and is_plain:
-            values[name] = partial(np.ascontiguousarray, series.to_numpy(), np.float64)
+            values[name] = partial(np.ascontiguousarray, np.asarray(cells), np.float64)
     return Schema(tuple(columns), frame.named), cast(dict[str, Values], values)
 
 
@@ -134,7 +134,7 @@ def _check_shape(frame: Frame, labels: pd.Series) -> None:
 
 
 def _keep_rows(frame: Frame, rows: NDArray[np.intp]) -> Frame:
-    return replace(frame, n_rows=len(rows), series=lambda position: frame.series(position).iloc[rows])
+    return replace(frame, n_rows=len(rows), cells=lambda position: frame.series(position).iloc[rows])
 
 
 def encode_labels(series: pd.Series) -> tuple[Target, NDArray[np.int64]]:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.data.frames import Frame, as_frame
+from antrules.data.frames import Cells, Frame, as_frame, as_series
 from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Schema
 from antrules.errors import InputError, listing
 
@@ -32,13 +32,13 @@ _KIND_OF_OBJECTS = {
 }
 
 
-def learn_column(name: str, series: pd.Series, spellings: Mapping[str, Sequence[str]]) -> tuple[Column, Values]:
+def learn_column(name: str, cells: Cells, spellings: Mapping[str, Sequence[str]]) -> tuple[Column, Values]:
     """Describe a training column, and encode it."""
-    kind = _kind_of(name, series)
+    kind = _kind_of(name, cells)
     if kind not in (Kind.CATEGORY, Kind.ORDERED):
         column = Column(name, kind, BOOLEAN_CATEGORIES if kind is Kind.BOOLEAN else ())
-        return column, encode(column, series)
-    positions, distinct = factorize(series)
+        return column, encode(column, cells)
+    positions, distinct = factorize(as_series(cells))
     if kind is Kind.ORDERED:
         categories = tuple(dict.fromkeys(map(category_text, distinct)))
     else:
@@ -50,15 +50,16 @@ def learn_column(name: str, series: pd.Series, spellings: Mapping[str, Sequence[
     return column, _codes(column, positions, distinct)
 
 
-def encode(column: Column, series: pd.Series) -> Values:
+def encode(column: Column, cells: Cells) -> Values:
     """Encode new values as the training column was."""
     if column.kind is Kind.NUMBER:
-        return _numbers(column, series)
+        return _numbers(column, cells)
+    series = as_series(cells)
     if column.kind is Kind.DATE:
         return _dates(column, series)
     codes = _codes(column, *factorize(series))
     if column.kind is Kind.BOOLEAN:
-        _refuse_first(column, series, codes == len(column.categories), "true or false")
+        refuse_first(column.name, series, codes == len(column.categories), "is not true or false")
     return codes
 
 
@@ -66,7 +67,7 @@ def encode_table(schema: Schema, table: Any, names: Iterable[str]) -> dict[str, 
     """Find the named columns in a new table, and encode them."""
     frame = as_frame(table)
     return {
-        name: encode(_with_spellings(schema[name], frame.spellings.get(name)), frame.series(position))
+        name: encode(_with_spellings(schema[name], frame.spellings.get(name)), frame.cells(position))
         for name, position in locate_columns(schema, frame, names).items()
     }
 
@@ -112,6 +113,12 @@ def from_microseconds(microseconds: int) -> datetime:
     return _EPOCH + microseconds * _MICROSECOND
 
 
+def refuse_first(name: str, series: pd.Series, wrong: NDArray[np.bool_], problem: str) -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(f"column {name!r}, row {row + 1}: {str(series.iloc[row])!r} {problem}")
+
+
 def _with_spellings(column: Column, merged: Mapping[str, Sequence[str]] | None) -> Column:
     """A reader may have merged a known spelling into a commoner one that training never saw."""
     if not merged:
@@ -125,8 +132,8 @@ def _with_spellings(column: Column, merged: Mapping[str, Sequence[str]] | None) 
     return replace(column, spellings=spellings)
 
 
-def _kind_of(name: str, series: pd.Series) -> Kind:
-    dtype = series.dtype
+def _kind_of(name: str, cells: Cells) -> Kind:
+    dtype = cells.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return Kind.ORDERED if dtype.ordered else Kind.CATEGORY
     if dtype.kind == "c":
@@ -137,25 +144,26 @@ def _kind_of(name: str, series: pd.Series) -> Kind:
         return _KIND_OF_DTYPE[dtype.kind]
     if isinstance(dtype, pd.StringDtype):
         return Kind.CATEGORY
-    return _KIND_OF_OBJECTS.get(pd.api.types.infer_dtype(series.dropna()), Kind.CATEGORY)
+    return _KIND_OF_OBJECTS.get(pd.api.types.infer_dtype(as_series(cells).dropna()), Kind.CATEGORY)
 
 
-def _numbers(column: Column, series: pd.Series) -> Values:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
-        return np.ascontiguousarray(series.to_numpy(), dtype=np.float64)
+def _numbers(column: Column, cells: Cells) -> Values:
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        return np.ascontiguousarray(cells if isinstance(cells, np.ndarray) else cells.to_numpy(), dtype=np.float64)
+    series = as_series(cells)
     if series.dtype.kind in "cmM":
-        _refuse_first(column, series, series.notna().to_numpy(), "a number")
+        refuse_first(column.name, series, series.notna().to_numpy(), "is not a number")
     try:
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError):
         numbers = pd.to_numeric(series.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
-        _refuse_first(column, series, np.isnan(numbers) & series.notna().to_numpy(), "a number")
+        refuse_first(column.name, series, np.isnan(numbers) & series.notna().to_numpy(), "is not a number")
         return numbers
 
 
 def _dates(column: Column, series: pd.Series) -> Values:
     moments = pd.to_datetime(series.array, errors="coerce", utc=True, format="ISO8601")
-    _refuse_first(column, series, moments.isna() & series.notna().to_numpy(), "a date such as 2020-12-31")
+    refuse_first(column.name, series, moments.isna() & series.notna().to_numpy(), "is not a date such as 2020-12-31")
     microseconds = moments.tz_localize(None).to_numpy().astype("datetime64[us]").view(np.int64)
     return np.where(moments.isna(), np.nan, microseconds)
 
@@ -188,9 +196,3 @@ def _parsed_categories(column: Column) -> dict[Any, int]:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
-
-
-def _refuse_first(column: Column, series: pd.Series, wrong: NDArray[np.bool_], expected: str) -> None:
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise InputError(f"column {column.name!r}, row {row + 1}: {str(series.iloc[row])!r} is not {expected}")

@@ -8,6 +8,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from antrules.errors import InputError, listing
 
@@ -19,17 +20,24 @@ NOTICES = "notices"  # sentences about what was skipped or chosen
 KEEP = "keep"  # columns to learn from although they look like identifiers
 
 
+# A plain array stands only for numbers. It saves making a series, which costs more than a small column's work.
+Cells = pd.Series | NDArray[np.number[Any]]
+
+
 @dataclass(frozen=True)
 class Frame:
     """A table whose columns are fetched one at a time, so that unused ones cost nothing."""
 
     names: tuple[str, ...]
     n_rows: int
-    series: Callable[[int], pd.Series]
+    cells: Callable[[int], Cells]
     named: bool = True
     index: pd.Index | None = None
     spellings: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     keep: Sequence[str] = ()
+
+    def series(self, position: int) -> pd.Series:
+        return as_series(self.cells(position))
 
 
 def as_frame(table: Any) -> Frame:
@@ -37,6 +45,8 @@ def as_frame(table: Any) -> Frame:
         return table
     if isinstance(table, pd.DataFrame):
         return _from_pandas(table)
+    if isinstance(table, np.ndarray):
+        return _from_array(np.asarray(table))
     if hasattr(table, "toarray"):
         raise InputError("sparse matrices are not supported; pass X.toarray()")
     other = nw.from_native(table, eager_only=True, pass_through=True)
@@ -55,6 +65,8 @@ def as_series(values: Any) -> pd.Series:
     """One column, such as the labels."""
     if isinstance(values, pd.Series):
         return values
+    if isinstance(values, np.ndarray):
+        return _from_vector(np.asarray(values))
     other = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(other, nw.Series):
         return _from_narwhals(other).rename(other.name or None)
@@ -83,7 +95,8 @@ def _from_array(array: np.ndarray[Any, Any]) -> Frame:
             "X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row"
         )
     names = tuple(f"x{position}" for position in range(array.shape[1]))
-    return Frame(names, len(array), lambda position: _from_vector(array[:, position]), named=False)
+    wrap = np.asarray if array.dtype.kind in "iuf" else _from_vector
+    return Frame(names, len(array), lambda position: wrap(array[:, position]), named=False)
 
 
 def _from_vector(vector: np.ndarray[Any, Any]) -> pd.Series:

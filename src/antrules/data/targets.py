@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from antrules.data.dataset import Dataset, encode_labels, labelled_rows, learn_schema
-from antrules.data.encoding import category_text, encode, factorize
+from antrules.data.encoding import category_text, encode, factorize, refuse_first
 from antrules.data.frames import Frame, as_frame
 from antrules.data.schema import Column, Kind, Target
 from antrules.errors import InputError
@@ -26,10 +26,7 @@ def make_inputs(frame: Frame, answers: Sequence[pd.Series], sample_weight: Any) 
 
 def numbers_of(name: str, series: pd.Series) -> NDArray[np.float64]:
     numbers = encode(Column(name, Kind.NUMBER), series)
-    if not np.isfinite(numbers).all():
-        raise InputError(
-            f"column {name!r}, row {np.isfinite(numbers).argmin() + 1}: the target must be a finite number"
-        )
+    refuse_first(name, series, ~np.isfinite(numbers), "is not a finite number")
     return numbers
 
 

@@ -28,6 +28,8 @@ class StreamAntMinerClassifier(ClassLearner):
         buffer_size: How many of the latest rows a search sees. Larger suits a steady stream.
         search_every: The most rows between two searches.
         trigger: Search early when one class's errors exceed this share of `search_every`.
+        half_life: Twice in so many rows, the cuts move to suit the buffer, with rows this old weighing half. That
+            follows gradual drift between searches. None leaves the cuts alone.
         n_ants, iterations, archive_size, min_cases: As for `AntMinerClassifier`; None takes the variant's value.
         max_time: Seconds allowed to each call.
         n_jobs: Threads; -1 is every core. The rules do not depend on it.
@@ -41,8 +43,9 @@ class StreamAntMinerClassifier(ClassLearner):
     def __init__(
         self,
         buffer_size: int = 1000,
-        search_every: int = 300,
+        search_every: int = 500,
         trigger: float = 0.2,
+        half_life: int | None = 200,
         *,
         n_ants: int | None = None,
         iterations: int | None = None,
@@ -56,6 +59,7 @@ class StreamAntMinerClassifier(ClassLearner):
         self.buffer_size = buffer_size
         self.search_every = search_every
         self.trigger = trigger
+        self.half_life = half_life
         self.n_ants = n_ants
         self.iterations = iterations
         self.archive_size = archive_size
@@ -78,17 +82,9 @@ class StreamAntMinerClassifier(ClassLearner):
             frame, stream = self._checked(X), self.stream_
             schema, known = self._schema, self.model_.target
         else:
-            require_whole("buffer_size", self.buffer_size, 2)
-            require_whole("search_every", self.search_every, 1)
-            require_number("trigger", self.trigger, 0, 1)
-            frame, stream = (
-                as_frame(X),
-                Stream(self._recipe(), int(self.buffer_size), int(self.search_every), self.trigger, self._seed()),
-            )
-            schema, known = (
-                None,
-                None if classes is None else encode_labels(as_series(classes).rename(getattr(y, "name", None)))[0],
-            )
+            frame, stream, schema, known = as_frame(X), self._new_stream(), None, None
+            if classes is not None:
+                known = encode_labels(as_series(classes).rename(getattr(y, "name", None)))[0]
         batch, earlier = encode_batch(frame, y, schema, known), stream.model
         warn_of_column_vector(y)
         with self._crew() as crew:
@@ -104,11 +100,20 @@ class StreamAntMinerClassifier(ClassLearner):
 
     @property
     def history_(self) -> Any:
-        """The best quality in each iteration of the latest searches."""
+        """The best quality in each iteration of the latest five searches."""
         return history_frame(self.stream_.histories)
 
     def describe(self) -> str:
         return describe_variant(_VARIANT, self._recipe(), self.get_params())
+
+    def _new_stream(self) -> Stream:
+        require_whole("buffer_size", self.buffer_size, 2)
+        require_whole("search_every", self.search_every, 1)
+        require_number("trigger", self.trigger, 0, 1)
+        if self.half_life is not None:
+            require_whole("half_life", self.half_life, 1)
+        sizes = int(self.buffer_size), int(self.search_every)
+        return Stream(self._recipe(), *sizes, self.trigger, self.half_life, self._seed())
 
     def _recipe(self) -> Recipe:
         return _VARIANT.recipe.changed(

@@ -1,5 +1,6 @@
 """Ant-Miner for regression, several labels, and labels in a hierarchy."""
 
+import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from antrules.search.history import history_frame
 from antrules.search.parameters import require_flag
 
 _MODULES = ("colony", "update", "pruner", "n_ants", "iterations", "stagnation", "min_cases", "max_uncovered", "q0")
+_POLISHED_CASES = 5
 
 
 class _TaskLearner(Learner):
@@ -92,7 +94,8 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
     """Ant-Miner-Reg: an ordered list whose rules each predict the mean of their rows.
 
     The parameters are `AntMinerClassifier`'s, and None takes the variant's value. `polish` then improves the list
-    as a whole with the default learner's colony; without it, this is the published algorithm.
+    as a whole with the default learner's colony; without it, this is the published algorithm. Unless
+    `min_cases` is given, a polished rule needs only five rows.
     """
 
     _variant = "ant-miner-reg"
@@ -139,7 +142,9 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
 
     def _learn(self, search: TaskSearch, answers: list[Any]) -> Model:
         require_flag("polish", self.polish)
-        return search.regression(numbers_of(search.inputs.target.name, answers[0]), self.polish)
+        return search.regression(
+            numbers_of(search.inputs.target.name, answers[0]), self.polish, math.ceil(self.min_cases or _POLISHED_CASES)
+        )
 
 
 class _LabelsLearner(_TaskLearner):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.data.encoding import MISSING, category_text, encode
+from antrules.data.encoding import MISSING, category_text, encode, refuse_first
 from antrules.data.frames import as_frame, as_series
 from antrules.data.schema import Column, Kind, Target
 from antrules.errors import InputError, listing
@@ -39,12 +39,6 @@ def class_positions(target: Target, series: pd.Series) -> NDArray[np.intp]:
     refuse_first(target.name, series, codes == MISSING, "is not a label; drop the row or fill it in")
     refuse_first(target.name, series, codes == len(target.classes), f"is not a class ({listing(target.classes)})")
     return codes.astype(np.intp)
-
-
-def refuse_first(name: str, series: pd.Series, wrong: NDArray[np.bool_], problem: str) -> None:
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise InputError(f"column {name!r}, row {row + 1}: {str(series.iloc[row])!r} {problem}")
 
 
 def cross_counts(

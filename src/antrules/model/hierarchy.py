@@ -11,12 +11,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from antrules.data.encoding import Values, category_text, factorize
+from antrules.data.encoding import Values, category_text, factorize, refuse_first
 from antrules.data.schema import Schema, Target
 from antrules.data.targets import LABEL_JOINER
 from antrules.errors import InputError, unknown_name
 from antrules.model import records
-from antrules.model.answers import Weights, answer_columns, class_positions, refuse_first
+from antrules.model.answers import Weights, answer_columns, class_positions
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
 from antrules.model.page import Page

@@ -19,6 +19,7 @@ class Matcher:
     def __init__(self, schema: Schema, values: Mapping[str, Values], n_rows: int) -> None:
         self._schema, self._values, self.n_rows = schema, values, n_rows
         self._tested: dict[Condition, NDArray[np.uint8]] = {}
+        self._all_rows = np.full((n_rows + 7) // 8, 255, np.uint8)
 
     @classmethod
     def for_table(cls, schema: Schema, table: Any, names: Iterable[str]) -> Self:
@@ -27,15 +28,15 @@ class Matcher:
 
     def covers(self, conjunction: Conjunction) -> NDArray[np.bool_]:
         """The rows on which every condition holds."""
-        return self._unpack(self._narrow(self._all_rows(), conjunction)).view(np.bool_)
+        return self._unpack(self._narrow(self._all_rows, conjunction)).view(np.bool_)
 
     def first_match(self, conjunctions: Sequence[Conjunction]) -> NDArray[np.intp]:
         """The position of the first conjunction that each row satisfies. The last must be empty."""
-        undecided = self._all_rows()
+        undecided = self._all_rows
         digits = np.zeros(((len(conjunctions) - 1).bit_length(), len(undecided)), np.uint8)
         for position, conjunction in enumerate(conjunctions):
-            decided = self._narrow(undecided.copy(), conjunction)
-            undecided ^= decided
+            decided = self._narrow(undecided, conjunction)
+            undecided = undecided ^ decided
             for place in range(position.bit_length()):
                 if position >> place & 1:
                     digits[place] |= decided
@@ -47,14 +48,11 @@ class Matcher:
 
     def _narrow(self, rows: NDArray[np.uint8], conjunction: Conjunction) -> NDArray[np.uint8]:
         for condition in conjunction:
-            if condition not in self._tested:
+            if (tested := self._tested.get(condition)) is None:
                 holds = condition.holds(self._schema[condition.column], self._values[condition.column])
-                self._tested[condition] = np.packbits(holds)
-            rows &= self._tested[condition]
+                tested = self._tested[condition] = np.packbits(holds)
+            rows = rows & tested
         return rows
-
-    def _all_rows(self) -> NDArray[np.uint8]:
-        return np.full((self.n_rows + 7) // 8, 255, np.uint8)
 
     def _unpack(self, rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return np.unpackbits(rows, count=self.n_rows)

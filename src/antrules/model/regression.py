@@ -10,10 +10,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from antrules.data.encoding import Values, encode
-from antrules.data.schema import Column, Kind, Schema
+from antrules.data.encoding import Values
+from antrules.data.schema import Schema
+from antrules.data.targets import numbers_of
 from antrules.model import records
-from antrules.model.answers import Weights, answer_columns, refuse_first
+from antrules.model.answers import Weights, answer_columns
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
 from antrules.model.page import Page
@@ -135,9 +136,7 @@ class RegressionList(RuleModel[RegressionRule]):
 
     def _recounted(self, matcher: Matcher, labels: Any, weights: Weights) -> Self:
         (series,) = answer_columns(labels, self.target_columns, matcher.n_rows)
-        answers = encode(Column(self.target, Kind.NUMBER), series)
-        refuse_first(self.target, series, ~np.isfinite(answers), "is not a finite number")
-        return self._counted(matcher, answers, weights)
+        return self._counted(matcher, numbers_of(self.target, series), weights)
 
     def _counted(self, matcher: Matcher, answers: NDArray[np.float64], weights: Weights) -> Self:
         deciding = self._first_match(matcher)
@@ -159,7 +158,8 @@ def _short_mean(answers: NDArray[np.float64], weights: Weights) -> float:
     """The mean, to four digits or to a hundredth of the spread around it, whichever is finer."""
     if answers.min() == answers.max():
         return float(answers[0])
-    mean = float(np.average(answers, weights=weights))
-    spread = float(np.average(np.abs(answers - mean), weights=weights))
+    shares = np.full(len(answers), 1 / len(answers)) if weights is None else weights / weights.sum()
+    mean = float((shares * answers).sum())
+    spread = float((shares * np.abs(answers - mean)).sum())
     scale = min(spread, abs(mean) / 10) if abs(mean) > spread * 1e-9 else spread
     return round(mean, 2 - math.floor(math.log10(scale))) + 0.0 if scale else mean

@@ -43,10 +43,13 @@ class RuleList(ClassRules):
     ) -> Self:
         """Simplify the rules that a search found, and count the training rows that each decides."""
         kept = simplify(dataset.schema, [rule.conditions for rule in rules])
-        tidy = tuple(Rule(tests, int(rules[at].prediction), (0.0,) * dataset.n_classes) for at, tests in kept)
+        deciding = Matcher(dataset.schema, dataset.values, dataset.n_rows).first_match([tests for _, tests in kept])
+        counts = cross_counts(deciding, dataset.labels, (len(kept), dataset.n_classes), dataset.weights)
+        tidy = (
+            Rule(tests, int(rules[at].prediction), rounded(row)) for (at, tests), row in zip(kept, counts, strict=True)
+        )
         weights = None if class_weights is None else as_floats(class_weights)
-        model = cls(dataset.schema, dataset.target, tidy, as_floats(prior), weights)
-        return model.counted(Matcher(dataset.schema, dataset.values, dataset.n_rows), dataset.labels, dataset.weights)
+        return cls(dataset.schema, dataset.target, tuple(tidy), as_floats(prior), weights)
 
     @property
     def method(self) -> str:
@@ -59,6 +62,9 @@ class RuleList(ClassRules):
 
     def decide(self, matcher: Matcher) -> Decisions:
         return self._by_rule(self._first_match(matcher))
+
+    def predict(self, table: Any) -> NDArray[Any]:
+        return self.classes[self.rule_predictions].take(self._first_match(self._matcher(table)))
 
     def counted(self, matcher: Matcher, classes: NDArray[Any], weights: Weights) -> Self:
         counts = cross_counts(self._first_match(matcher), classes, (self.n_rules, len(self.prior)), weights)

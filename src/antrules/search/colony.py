@@ -35,7 +35,7 @@ def update(search: Any, ant: Any) -> bool:
 
 def new_board() -> Ints:
     board = np.zeros(48, np.int64)
-    board[_CLOSED] = 1
+    board[_CLOSED] = board[_SHARE] = 1
     return board
 
 

@@ -12,6 +12,7 @@ from antrules.search.colony import open_board, request_stop
 
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 1.0
+_BRIEF_STEPS = 2e8
 
 Runner = Callable[[Any, Any], bool]
 
@@ -50,12 +51,20 @@ class Crew:
         n_ants: int,
         status: Callable[[], str],
         reserve: float = 0.0,
+        most_steps: float = math.inf,
     ) -> None:
-        """Run one colony, with a thread for each scratch space in `ants`, leaving `reserve` seconds for later ones."""
+        """Run one colony, with a thread for each scratch space in `ants`, leaving `reserve` seconds for later ones.
+
+        `most_steps` bounds the cells that its ants can visit. A brief colony needs no watching, and so no thread.
+        """
         if runner not in self._ready:
             self.off_the_clock(runner, search, ants[0])  # on a closed board, this only loads or compiles
             self._ready.add(runner)
         open_board(search.board, n_ants, len(ants))
+        if most_steps < _BRIEF_STEPS and len(ants) == 1 and self._max_time == math.inf:
+            self._work(runner, search, ants[0])
+            self._show(status)
+            return
         pending = set()
         try:
             for ant in ants:

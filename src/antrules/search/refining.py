@@ -1,18 +1,22 @@
-"""Moving each cut to its best place among all the rows. The search saw only bins, and perhaps only a sample."""
+"""Moving each cut of a finished list to its best place, on rows or values that its search did not see."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from antrules.data.dataset import Dataset
 from antrules.kernels.arrays import Flags, Floats, Ints
+from antrules.kernels.compiler import kernel
 from antrules.model.conditions import Condition, Conjunction, Operator
 from antrules.model.matching import Matcher
 from antrules.model.rules import Rule
 from antrules.search.cut_values import cut_value
-from antrules.search.whole_list.binning import Binned
+
+# The lowest and highest values between which a condition's cut may move, or None if it must stay.
+# The cut must lie at or above the first, and below the second.
+Leeway = Callable[[Condition], tuple[float, float] | None]
 
 
 class _Context(NamedTuple):
@@ -22,16 +26,20 @@ class _Context(NamedTuple):
     matters: Flags  # the rows that reach it, and that it gets right or wrong unlike the rules below
     is_right: Flags
 
+    def rows(self, conditions: Conjunction) -> Ints:
+        """The rows that matter, among those that these conditions cover."""
+        return (self.matters & self.matcher.covers(conditions) if conditions else self.matters).nonzero()[0]
 
-def refine_cuts(dataset: Dataset, rules: Sequence[Rule], coarse: Mapping[str, Binned], least_gain: float) -> list[Rule]:
-    """A cut in a `coarse` column may move across the two bins beside it, if that gains more than `least_gain`."""
+
+def refine_cuts(dataset: Dataset, rules: Sequence[Rule], leeway: Leeway, least_gain: float) -> list[Rule]:
+    """A cut moves within its leeway, if that gains more than `least_gain`."""
 
     def refined(conditions: Conjunction, context: _Context) -> Conjunction:
         for place, condition in enumerate(conditions):
-            if condition.column in coarse and condition.value is not None:
+            if condition.value is not None and (limits := leeway(condition)):
                 before, after = conditions[:place], conditions[place + 1 :]
-                rows = context.matters & context.matcher.covers(before + after)
-                moved = _best_cut(dataset, condition, coarse[condition.column], rows, context.is_right, least_gain)
+                rows = context.rows(before + after)
+                moved = _best_cut(dataset, condition, limits, rows, context.is_right, least_gain)
                 conditions = (*before, moved, *after)
         return conditions
 
@@ -43,8 +51,7 @@ def drop_idle(dataset: Dataset, rules: Sequence[Rule]) -> list[Rule]:
 
     def needed(conditions: Conjunction, context: _Context) -> Conjunction:
         def gain(tests: Conjunction) -> float:
-            rows = np.flatnonzero(context.matters & context.matcher.covers(tests))
-            return float(_gains(dataset, rows, context.is_right).sum())
+            return float(_gains(dataset, context.rows(tests), context.is_right).sum())
 
         best = gain(conditions)
         for condition in conditions:
@@ -79,18 +86,30 @@ def _gains(dataset: Dataset, rows: Ints, is_right: Flags) -> Floats:
 
 
 def _best_cut(
-    dataset: Dataset, condition: Condition, binned: Binned, matters: Flags, is_right: Flags, least_gain: float
+    dataset: Dataset, condition: Condition, limits: tuple[float, float], rows: Ints, is_right: Flags, least_gain: float
 ) -> Condition:
-    above = int(np.searchsorted(binned.spans[1:, 0], condition.cut, side="right")) + 1
-    values, rows = dataset.values[condition.column], np.flatnonzero(matters)
-    lowest, highest = binned.spans[above - 1, 0], binned.spans[above, 1]
-    candidates = values[rows]
-    rows = rows[(lowest <= candidates) & (candidates <= highest)]
-    distinct, ranks = np.unique(np.concatenate((values[rows], (lowest, highest))), return_inverse=True)
-    gains = _gains(dataset, rows, is_right)
-    sign = 1 if condition.operator is Operator.AT_MOST else -1
-    totals = sign * np.cumsum(np.bincount(ranks[:-2], gains, len(distinct)))[:-1]
-    best, present = int(totals.argmax()), int(np.searchsorted(distinct, condition.cut, side="right")) - 1
-    if totals[best] - totals[present] <= least_gain:
+    values = dataset.values[condition.column][rows]
+    is_inside = (limits[0] <= values) & (values <= limits[1])
+    values, gains = values[is_inside], _gains(dataset, rows[is_inside], is_right)
+    sign = 1.0 if condition.operator is Operator.AT_MOST else -1.0
+    gain, below, above = _best_gap(values, values.argsort(), gains, sign, condition.cut, *limits)
+    if gain <= least_gain:
         return condition
-    return replace(condition, value=cut_value(binned.column, distinct[best].item(), distinct[best + 1].item()))
+    return Condition(condition.column, condition.operator, cut_value(dataset.schema[condition.column], below, above))
+
+
+@kernel
+def _best_gap(
+    values: Floats, order: Ints, gains: Floats, sign: float, cut: float, lowest: float, highest: float
+) -> tuple[float, float, float]:
+    """How much more than `cut` the best cut gains, and the values beside it. Rows below a cut gain `sign * gains`."""
+    total, present, best, previous = 0.0, 0.0, (-math.inf, lowest, highest), lowest
+    for position in range(len(order) + 1):
+        value = values[order[position]] if position < len(order) else highest
+        if previous < value and total > best[0]:
+            best = total, previous, value
+        if position < len(order):
+            total += sign * gains[order[position]]
+            present = total if value <= cut else present
+        previous = value
+    return best[0] - present, best[1], best[2]

@@ -61,12 +61,12 @@ def _work_out_heuristic(search: Search, ant: Ant, base: Bits, kind: int, vertex:
 def interval_for(search: Search, ant: Ant, column: int, cover: Bits, key: Key) -> tuple[int, int]:
     """The interval that a column offers for the covered rows, whose fingerprint is `key`, or (0, 0)."""
     question = salted(key, (ant.draft[0].label + 1) * len(search.ranks.n_ranks) + column)
-    found, low, high = recall_interval(search.interval_memo, question)
+    found, low, high = recall_interval(search.memo, question)
     if not found:
         if must_stop(search.board):
             return 0, 0
         low, high = _work_out_interval(search, ant, column, cover, key)
-        store_interval(search.interval_memo, question, low, high)
+        store_interval(search.memo, question, low, high)
     return low, high
 
 

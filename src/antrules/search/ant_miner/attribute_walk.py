@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from antrules.kernels.arrays import Flags, Records
+from antrules.kernels.arrays import Flags
 from antrules.kernels.compiler import inline
 from antrules.kernels.streams import below
 from antrules.kernels.vectors import fill
@@ -85,14 +85,6 @@ def _draw_term(layout: AttributeWalk, search: Search, ant: Ant, term: Any) -> No
         entry = draw_entry(archives, archive, archives.value_odds, ant.stream)
         term.threshold = values[below(ant.stream, n_ranks)] if entry == FRESH else archives.values[archive, entry]
         _locate(layout, search.ranks, term, False)
-
-
-def locate_terms(terms: Records, layout: AttributeWalk, ranks: Ranks) -> Records:
-    """The same thresholds and categories, as ranks among other rows."""
-    moved = terms.copy()
-    for term in moved:
-        _locate(layout, ranks, term, term.low > 0)
-    return moved
 
 
 @inline

@@ -12,6 +12,8 @@ from antrules.search.quality import TOLERANCE, pessimistic_errors
 from antrules.search.splits import NO_CUT, Splitter, best_cut, discretise, merge_cells, new_splitter, ranks_around
 
 _START, _STOP, _PARENT, _IS_SPLIT = range(4)
+# On noise a tree splits off a few rows at a time, which would take quadratic time without this limit.
+_MAX_LEAVES = 1000
 
 
 def bin_edges(ranks: Ranks, rows: Rows, columns: Ints, by_mdl: bool) -> dict[int, Ints]:
@@ -20,7 +22,8 @@ def bin_edges(ranks: Ranks, rows: Rows, columns: Ints, by_mdl: bool) -> dict[int
     sieve, splitter = new_sieve(n_rows), new_splitter(n_rows, len(rows.class_totals), rows.xlogx, rows.unit)
     everything, cuts = np.arange(n_rows, dtype=np.uint32), np.empty(n_rows + 1, np.int64)
     nodes, costs = np.empty((2 * n_rows + 1, 4), np.int64), np.empty((2 * n_rows + 1, 2))
-    least, edges = as_weight(rows, 1 if by_mdl else 2), {}
+    least_leaf = max(as_weight(rows, 2), int(rows.class_totals.sum()) // _MAX_LEAVES)
+    least, edges = as_weight(rows, 1) if by_mdl else least_leaf, {}
     for column in columns.tolist():
         n_runs = _load_column(ranks, column, everything, rows.weights, sieve, splitter)
         if n_runs > 1:

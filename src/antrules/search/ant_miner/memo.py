@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from antrules.kernels.arrays import Bits, Floats
+from antrules.kernels.bitsets import ONE
 from antrules.kernels.compiler import inline
 
 Key = tuple[np.uint64, np.uint64]
@@ -24,9 +25,9 @@ class VectorMemo(NamedTuple):
     vectors: Floats
 
 
-def new_interval_memo(n_rows: int, n_columns: int) -> Bits:
+def new_word_memo(n_rows: int, n_questions: int) -> Bits:
     """Shared by all threads without a lock: the key is stored XOR the content, so a torn entry matches nothing."""
-    return np.zeros((1 << min(20, (16 * n_rows * n_columns).bit_length()), 3), np.uint64)
+    return np.zeros((1 << min(20, (16 * n_rows * n_questions).bit_length()), 3), np.uint64)
 
 
 def new_vector_memo(n_vertices: int, n_slots: int) -> VectorMemo:
@@ -42,19 +43,35 @@ def salted(key: Key, salt: int) -> Key:
 
 
 @inline
+def paired(key: Key, other: Key) -> Key:
+    """The key for a question about two sets of rows, in this order."""
+    return key[0] + (other[0] << ONE), key[1] + (other[1] << ONE)
+
+
+@inline
+def recall_word(memo: Bits, key: Key) -> tuple[bool, np.uint64]:
+    """Whether the entry is there, and its content."""
+    entry = memo[key[0] & np.uint64(len(memo) - 1)]
+    word = entry[2]
+    return (entry[0] ^ word == key[0]) & (entry[1] ^ word == key[1]), word
+
+
+@inline
+def store_word(memo: Bits, key: Key, word: np.uint64) -> None:
+    entry = memo[key[0] & np.uint64(len(memo) - 1)]
+    entry[0], entry[1], entry[2] = key[0] ^ word, key[1] ^ word, word
+
+
+@inline
 def recall_interval(memo: Bits, key: Key) -> tuple[bool, int, int]:
     """Whether the entry is there, then the interval's low and high ranks."""
-    entry = memo[key[0] & np.uint64(len(memo) - 1)]
-    bounds = entry[2]
-    found = (entry[0] ^ bounds == key[0]) & (entry[1] ^ bounds == key[1])
+    found, bounds = recall_word(memo, key)
     return found, np.int64(bounds >> _HALF), np.int64(bounds & _LOWER_HALF)  # type: ignore[return-value]
 
 
 @inline
 def store_interval(memo: Bits, key: Key, low: int, high: int) -> None:
-    entry = memo[key[0] & np.uint64(len(memo) - 1)]
-    bounds = (np.uint64(low) << _HALF) | np.uint64(high)
-    entry[0], entry[1], entry[2] = key[0] ^ bounds, key[1] ^ bounds, bounds
+    store_word(memo, key, (np.uint64(low) << _HALF) | np.uint64(high))
 
 
 @inline

@@ -14,12 +14,13 @@ from antrules.kernels.bitsets import pack, unpack
 from antrules.kernels.compiler import compile_formula
 from antrules.kernels.streams import new_stream
 from antrules.model.conditions import Conjunction
+from antrules.model.rules import Rule
 from antrules.search.ant_miner.archives import age
-from antrules.search.ant_miner.attribute_walk import AttributeWalk, locate_terms
+from antrules.search.ant_miner.attribute_walk import AttributeWalk
 from antrules.search.ant_miner.dag import Dag
-from antrules.search.ant_miner.decoding import conditions_of
+from antrules.search.ant_miner.decoding import archive_terms, conditions_of
 from antrules.search.ant_miner.layouts import MAX_MIN_INITIAL, construct
-from antrules.search.ant_miner.memo import new_interval_memo, new_vector_memo
+from antrules.search.ant_miner.memo import new_vector_memo, new_word_memo
 from antrules.search.ant_miner.ranks import new_sieve, rank_columns
 from antrules.search.ant_miner.recipe import Recipe
 from antrules.search.ant_miner.rows import NO_CLASS, Rows, as_weight, majority, sort_rows
@@ -75,6 +76,7 @@ class Miner:
         layout, graph, trails = construct(recipe, columns, ranks, rows, n_tables)
         n_slots = 1 + 2 * settings.n_threads + (settings.n_ants if settings.stubborn else 1)
         all_rows = pack(np.ones(n_rows, bool))
+        n_dynamic = int((graph.vertices["high"] == UNDECIDED).sum())
         self.search = Search(
             board=new_board(),
             settings=settings,
@@ -86,13 +88,17 @@ class Miner:
             deferred=_deferred(recipe, graph, len(rows.class_totals)),
             trails=trails,
             measure_trails=new_trails(N_DRAWN_MEASURES, False, max_rules, MAX_MIN_INITIAL),
-            interval_memo=new_interval_memo(n_rows, int((graph.vertices["high"] == UNDECIDED).sum())),
+            memo=new_word_memo(n_rows, 0 if recipe.graph == "attribute" else n_dynamic + (task.n_sums > 0)),
             all_rows=all_rows,
             remaining=all_rows.copy(),
             solutions=new_solutions(n_slots, max_rules, len(columns) + 1),
             progress=np.zeros(1, PROGRESS),
             history=np.empty((settings.iterations, 2)),
         )
+        n_ants, n_cells = settings.iterations * settings.n_ants, n_rows * len(columns)
+        rules_each = max_rules if settings.builds_lists else n_labels
+        is_bounded = not (self._formulas or settings.dynamic_heuristic)
+        self._most_steps = n_ants * rules_each * n_cells if is_bounded else math.inf
         self.ants = [_new_ant(self.search, thread) for thread in range(settings.n_threads)]
 
     def remaining_rows(self) -> np.ndarray[Any, Any]:
@@ -107,11 +113,12 @@ class Miner:
     def rows_of(self, rule: FoundRule) -> Bits:
         """All the rows that a rule covers, whether they remain or not."""
         ranks, covered = self.search.ranks, self.search.all_rows.copy()
-        for term in rule.terms:
-            below, order = ranks.rows_below[term.column], ranks.order[term.column]
+        for _, column, low, high, negated, _ in rule.terms.tolist():
+            below, order = ranks.rows_below[column], ranks.order[column]
             members = np.zeros(len(order), bool)
-            members[order[: below[ranks.n_ranks[term.column]]]] = term.negated
-            members[order[below[term.low] : below[term.high]]] = not term.negated
+            if negated:
+                members[order[: below[ranks.n_ranks[column]]]] = True
+            members[order[below[low] : below[high]]] = not negated
             covered &= pack(members)
         return covered
 
@@ -122,17 +129,15 @@ class Miner:
             self.search.remaining[:] &= ~self.rows_of(rule)
         return majority(self.search.rows, self.remaining_totals(), NO_CLASS)
 
-    def resume(self, memory: Any, rules: Sequence[FoundRule]) -> Any:
+    def resume(self, memory: Any, rules: Sequence[Rule]) -> Any:
         """Go on from the pheromone, archives and list of an archive search on other rows. Returns the next `memory`."""
         if memory is not None:
             self.search = self.search._replace(trails=memory[0], layout=memory[1])
             age(self.search.layout.archives)
             self._incumbent = len(self.search.solutions.heads) - 1
-            located = [
-                (locate_terms(rule.terms, self.search.layout, self.search.ranks), rule.label, rule.table)
-                for rule in rules
-            ]
-            load_solution(self.search.solutions, self._incumbent, located)
+            located = [(archive_terms(rule.conditions, self.columns, self.search.ranks), rule) for rule in rules]
+            kept = [(terms, rule.prediction) for terms, rule in located if terms is not None]
+            load_solution(self.search.solutions, self._incumbent, kept)
         return self.search.trails, self.search.layout
 
     def forget(self) -> None:
@@ -158,23 +163,17 @@ class Miner:
                 f"{context}iteration {progress.iteration} of at most {settings.iterations}, quality {best.quality:.4f}"
             )
 
-        self.crew.run(run_colony, search, self.ants, settings.n_ants, status)
+        self.crew.run(run_colony, search, self.ants, settings.n_ants, status, most_steps=self._most_steps)
         self.histories.append(search.history[: progress.iteration].copy())
         if best.ticket == NO_TICKET or best.quality == REJECTED:
             return []
         rules, all_terms = search.solutions.rules[BEST, : best.n_rules], search.solutions.terms[BEST]
-        found = [(all_terms[rule.first_term :][: rule.n_terms].copy(), rule) for rule in rules]
-        return [
-            FoundRule(
-                terms,
-                conditions_of(terms, self.columns, search.ranks),
-                int(rule.label),
-                float(rule.quality),
-                int(rule.table),
-            )
-            for terms, rule in found
-            if len(terms)
-        ]
+        found = []
+        for first, n_terms, label, table, _, quality, *_ in rules.tolist():
+            if n_terms:
+                terms = all_terms[first : first + n_terms].copy()
+                found.append(FoundRule(terms, conditions_of(terms, self.columns, search.ranks), label, quality, table))
+        return found
 
 
 def new_miner(dataset: Dataset, recipe: Recipe, task: Any, seed: int, crew: Crew, n_labels: int = 1) -> Miner:

@@ -5,18 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from antrules.kernels.arrays import Floats, Ints
+from antrules.kernels.arrays import Flags, Floats, Ints
 from antrules.kernels.compiler import routine
 from antrules.search.ant_miner.ranks import Ranks
 from antrules.search.ant_miner.solutions import rules_of, terms_of
 from antrules.search.ant_miner.state import Search
 from antrules.search.ant_miner.terms import Graph
-from antrules.search.ant_miner.trails import START, adjust, trail_of, value_of
+from antrules.search.ant_miner.trails import START, share_out, trail_of
 
 
 class Mixture(NamedTuple):
     areas: Floats  # [vertex, bin of its column]: the area of the vertex's Gaussian over the bin; 0 for a category
     masses: Floats  # the mixture's area over each vertex
+    marks: Flags  # scratch space
 
 
 def new_mixture(graph: Graph, ranks: Ranks, binned_columns: Ints) -> Mixture:
@@ -26,7 +27,7 @@ def new_mixture(graph: Graph, ranks: Ranks, binned_columns: Ints) -> Mixture:
         first, last = graph.column_starts[column : column + 2]
         if first < last:
             areas[first:last, : last - first] = _bin_areas(ranks, column, graph.vertices["low"][first:last])
-    return Mixture(areas, np.empty(len(areas)))
+    return Mixture(areas, np.empty(len(areas)), np.empty(len(areas), bool))
 
 
 def _bin_areas(ranks: Ranks, column: int, lows: Ints) -> Floats:
@@ -52,7 +53,8 @@ def reshape_pheromone(mixture: Mixture, search: Search, slot: int) -> None:
             first, last = search.graph.column_starts[term.column], search.graph.column_starts[term.column + 1]
             if mixture.masses[term.vertex] > 0:
                 _add_gaussian(mixture, term.vertex, first, last)
-                _share_out(mixture, search, trail_of(search.trails, rule.table, START), first, last)
+                trail = trail_of(search.trails, rule.table, START)
+                share_out(search.trails, trail, first, mixture.masses[first:last], mixture.marks[first:last])
 
 
 @routine
@@ -68,13 +70,3 @@ def _start_mixture(mixture: Mixture, search: Search) -> None:
 def _add_gaussian(mixture: Mixture, vertex: int, first: int, last: int) -> None:
     for other in range(first, min(last, first + mixture.areas.shape[1])):
         mixture.masses[other] += mixture.areas[vertex, other - first]
-
-
-@routine
-def _share_out(mixture: Mixture, search: Search, trail: int, first: int, last: int) -> None:
-    pheromone = mass = 0.0
-    for vertex in range(first, last):
-        pheromone += value_of(search.trails, trail, vertex)
-        mass += mixture.masses[vertex]
-    for vertex in range(first, last):
-        adjust(search.trails, trail, vertex, 0.0, pheromone * mixture.masses[vertex] / mass, 1e300)

@@ -1,6 +1,5 @@
 """From inputs and their answers to a regression, multi-label or hierarchical rule list."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -34,15 +33,13 @@ class TaskSearch:
         self.inputs, self.recipe, self.seed, self.crew = inputs, recipe, seed, crew
         self.histories: list[Floats] = []
 
-    def regression(self, answers: Floats, polishes: bool) -> RegressionList:
+    def regression(self, answers: Floats, polishes: bool, polished_cases: int) -> RegressionList:
         inputs, span = self.inputs, answers.max() / 2 - answers.min() / 2
         scaled = (answers / 2 - answers.min() / 2) / (span or 1.0)
         conjunctions = self._conjunctions(outputs_task(100 * (scaled - 0.5)[:, None], is_regression=True))
         if polishes and self.crew.seconds_left > 0:
             counted = replace(inputs, weights=counted_weights(inputs.weights))
-            conjunctions = polished(
-                counted, scaled, conjunctions, math.ceil(self.recipe.min_cases), self.seed, self.crew
-            )
+            conjunctions = polished(counted, scaled, conjunctions, polished_cases, self.seed, self.crew)
         return RegressionList.from_training(
             inputs.schema, inputs.values, inputs.target.name, answers, conjunctions, inputs.weights
         )

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from antrules.kernels.arrays import Bits, Floats, Indices, Ints
-from antrules.kernels.bitsets import ONE, ZERO, first_row, has_bit
+from antrules.kernels.bitsets import ONE, ZERO, fingerprint, first_row, has_bit, intersect
 from antrules.kernels.compiler import inline, routine
 from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.vectors import fill
 from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.intervals import side_minimum
+from antrules.search.ant_miner.memo import paired, recall_word, store_word
 from antrules.search.ant_miner.modules import Heuristic
 from antrules.search.ant_miner.ranks import rank_between
 from antrules.search.ant_miner.rows import common_weight
@@ -56,7 +57,11 @@ def outputs_task(outputs: Floats, is_regression: bool) -> Outputs:
 
 @hooks.survey.register
 def _survey(task: Outputs, search: Search, ant: Ant) -> None:
-    ant.sizes[0] = ant.totals[0] = _add_up(task, search, ant.covers[0], ant.covers[0], ant.sums[_REMAINING])
+    draft, remaining = ant.draft[0], ant.covers[0]
+    key = fingerprint(remaining)
+    if draft.surveyed_first != key[0] or draft.surveyed_second != key[1]:
+        draft.surveyed_first, draft.surveyed_second = key
+        ant.sizes[0] = ant.totals[0] = _add_up(task, search, remaining, remaining, ant.sums[_REMAINING])
 
 
 @hooks.is_settled.register
@@ -73,15 +78,27 @@ def _is_settled(task: Outputs, search: Search, cover: Bits) -> bool:
 
 @hooks.assess.register
 def _assess(task: Outputs, search: Search, ant: Ant, first: Bits, second: Bits) -> tuple[float, int]:
+    draft, cover = ant.draft[0], ant.spare[1]
+    intersect(first, second, cover)
+    question = paired(fingerprint(cover), (draft.surveyed_first, draft.surveyed_second))
+    found, quality = recall_word(search.memo, question)
+    if not found:
+        quality = np.float64(_quality(task, search, ant, cover)).view(np.uint64)
+        store_word(search.memo, question, quality)
+    return np.uint64(quality).view(np.float64), 0
+
+
+@routine
+def _quality(task: Outputs, search: Search, ant: Ant, cover: Bits) -> float:
     whole, part, size = ant.sums[_REMAINING], ant.sums[_COVERED], ant.sizes[0]
-    covered = _add_up(task, search, first, second, part)
+    covered = _add_up(task, search, cover, cover, part)
     offset = 0.0  # the squared distance between the covered rows' mean and the remaining rows'
     for output in range(task.n_sums - 1):
         offset += (part[output] / covered - whole[output] / size) ** 2
     if not task.is_regression:  # the variance that the split into covered and uncovered explains
-        return ratio(offset * covered, size - covered), 0
+        return ratio(offset * covered, size - covered)
     explained = ratio(covered * offset, _squared_error(part, covered) + covered * offset)
-    return _ERROR_SHARE * explained + (1 - _ERROR_SHARE) * covered / size, 0
+    return _ERROR_SHARE * explained + (1 - _ERROR_SHARE) * covered / size
 
 
 @hooks.prepare_heuristic.register

@@ -42,11 +42,11 @@ def new_solutions(n_slots: int, max_rules: int, max_rule_terms: int) -> Solution
     return Solutions(heads, np.empty((n_slots, max_rules + 1), _RULE), np.empty((n_slots, n_terms + 2), TERM))
 
 
-def load_solution(solutions: Solutions, slot: int, rules: Sequence[tuple[Records, int, int]]) -> None:
-    """Store a list, given as each rule's terms, class and table, as far as it fits."""
+def load_solution(solutions: Solutions, slot: int, rules: Sequence[tuple[Records, int]]) -> None:
+    """Store a list, given as each rule's terms and class, as far as it fits."""
     n_terms, rules = 0, rules[: solutions.rules.shape[1] - 1]
-    for position, (terms, label, table) in enumerate(rules):
-        solutions.rules[slot, position] = (n_terms, len(terms), label, table, 0, 0.0, 0.0, 0.0, 1.0, 1.0)
+    for position, (terms, label) in enumerate(rules):
+        solutions.rules[slot, position] = (n_terms, len(terms), label, position, 0, 0.0, 0.0, 0.0, 1.0, 1.0)
         solutions.terms[slot, n_terms : n_terms + len(terms)] = terms
         n_terms += len(terms)
     solutions.heads[slot, 0] = (0, len(rules), n_terms, 0.0)

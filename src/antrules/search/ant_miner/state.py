@@ -80,6 +80,8 @@ DRAFT = record_type(
     n_listed=np.int64,
     base_first=np.uint64,  # the fingerprint of the rows that the heuristic is about
     base_second=np.uint64,
+    surveyed_first=np.uint64,  # the fingerprint of the rows that were last added up as the remaining ones
+    surveyed_second=np.uint64,
     vector=np.int64,  # its slot in `Ant.vectors`
     is_prepared=np.bool_,
     memory=np.int64,  # the slot of this ant's own best rule
@@ -99,7 +101,7 @@ class Search(NamedTuple):
     deferred: Flags  # vertices whose heuristic value is worked out only when they are drawn
     trails: Trails
     measure_trails: Trails
-    interval_memo: Bits
+    memo: Bits  # intervals, and qualities that are costly
     all_rows: Bits
     remaining: Bits
     solutions: Solutions

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from antrules.kernels.arrays import Floats, Ints
+from antrules.kernels.arrays import Flags, Floats, Ints
 from antrules.kernels.compiler import inline, routine
+from antrules.kernels.vectors import fill, total
 
 START = -1
 _END = -1
@@ -110,26 +111,45 @@ def adjust(trails: Trails, trail: int, vertex: int, factor: float, amount: float
     """Multiply one step's pheromone by `factor` and add `amount`, up to the ceiling. The table must be open."""
     step = _find_step(trails, trail, vertex)
     if step == _END:
-        step = trails.in_use[_N_STEPS]
-        if step == len(trails.step_values):
-            return
-        trails.step_vertices[step], trails.step_values[step] = vertex, trails.bases[trail]
-        trails.next_steps[step], trails.first_steps[trail] = trails.first_steps[trail], step
-        trails.in_use[_N_STEPS] += 1
-    trails.step_values[step] = min(ceiling, trails.step_values[step] * factor + amount)
+        _add_step(trails, trail, vertex, min(ceiling, trails.bases[trail] * factor + amount))
+    else:
+        trails.step_values[step] = min(ceiling, trails.step_values[step] * factor + amount)
+
+
+@routine
+def share_out(trails: Trails, trail: int, first: int, shares: Floats, has_step: Flags) -> None:
+    """Deal the pheromone of the vertices from `first` on among them again. `has_step` is scratch space."""
+    base, pheromone = trails.bases[trail], 0.0
+    fill(has_step, False)
+    step = trails.first_steps[trail]
+    while step != _END:
+        place = trails.step_vertices[step] - first
+        if 0 <= place < len(shares):
+            pheromone, has_step[place] = pheromone + trails.step_values[step], True
+        step = trails.next_steps[step]
+    for place in range(len(shares)):
+        if not has_step[place]:
+            pheromone += base
+            _add_step(trails, trail, first + place, base)
+    per_share, step = pheromone / total(shares), trails.first_steps[trail]
+    while step != _END:
+        place = trails.step_vertices[step] - first
+        if 0 <= place < len(shares):
+            trails.step_values[step] = per_share * shares[place]
+        step = trails.next_steps[step]
 
 
 @routine
 def normalise(trails: Trails, trail: int) -> None:
     """Make one trail sum to 1."""
     base = trails.bases[trail]
-    total, step = base * trails.n_vertices, trails.first_steps[trail]
+    whole, step = base * trails.n_vertices, trails.first_steps[trail]
     while step != _END:
-        total += trails.step_values[step] - base
+        whole += trails.step_values[step] - base
         step = trails.next_steps[step]
-    trails.bases[trail], step = max(_FLOOR, base / total), trails.first_steps[trail]
+    trails.bases[trail], step = max(_FLOOR, base / whole), trails.first_steps[trail]
     while step != _END:
-        trails.step_values[step] = max(_FLOOR, trails.step_values[step] / total)
+        trails.step_values[step] = max(_FLOOR, trails.step_values[step] / whole)
         step = trails.next_steps[step]
 
 
@@ -141,6 +161,15 @@ def evaporate(trails: Trails, kept: float, lowest: float, highest: float) -> Non
         bases[trail] = min(highest, max(lowest, bases[trail] * kept))
     for step in range(trails.in_use[_N_STEPS]):
         values[step] = min(highest, max(lowest, values[step] * kept))
+
+
+@inline
+def _add_step(trails: Trails, trail: int, vertex: int, value: float) -> None:
+    step = trails.in_use[_N_STEPS]
+    if step < len(trails.step_values):
+        trails.step_vertices[step], trails.step_values[step] = vertex, value
+        trails.next_steps[step], trails.first_steps[trail] = trails.first_steps[trail], step
+        trails.in_use[_N_STEPS] += 1
 
 
 @inline

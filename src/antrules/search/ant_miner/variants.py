@@ -43,8 +43,8 @@ VARIANTS = {
     "ant-miner": Variant(
         _CLASSIC,
         "Parpinelli, Lopes and Freitas 2002",
-        "The budget is KEEL's. The stopping and pruning rules of the C4.5 bins are ours. "
-        "Pruning accepts a removal at equal quality, as MYRA does.",
+        "The budget is KEEL's. The stopping and pruning rules of the C4.5 bins are ours, as is their limit of about "
+        "1,000. Pruning accepts a removal at equal quality, as MYRA does.",
     ),
     "ant-miner2": Variant(
         replace(_CLASSIC, heuristic="density"),
@@ -209,11 +209,10 @@ OTHER_TASKS = {
         "Follows MYRA's HierarchicalMultiLabelAntMiner, with its heuristic indexed by row. Hierarchies are trees.",
     ),
     "sant-miner": Variant(
-        replace(
-            VARIANTS["ant-miner-pb-ma"].recipe, n_ants=5, iterations=25, stagnation=25, archive_size=10, min_cases=5
-        ),
+        replace(VARIANTS["ant-miner-pb-ma"].recipe, n_ants=5, iterations=50, stagnation=25, archive_size=10),
         "Helal and Otero 2022",
-        "Follows A. Helal's implementation. Ours: the buffer slides instead of emptying, with a search every 300 rows; "
-        "the first rows are searched at once; the current list competes as the first ant instead of always depositing.",
+        "Follows A. Helal's implementation. Ours: the buffer slides instead of emptying, with a search every 500 rows; "
+        "the budget and min_cases (25 iterations and 5 there); the first rows are searched at once; the current list "
+        "competes as the first ant instead of always depositing; the cuts follow drift between searches (half_life).",
     ),
 }

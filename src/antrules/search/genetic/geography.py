@@ -31,7 +31,7 @@ def split_geometry(frame: Frame, declared: Any, layers: Any) -> tuple[Frame, dic
             return pd.Series(np.full(frame.n_rows, np.nan), dtype="category")
         return frame.series(position)
 
-    return replace(frame, series=series), shapes, geography
+    return replace(frame, cells=series), shapes, geography
 
 
 def _shape_columns(frame: Frame, declared: Any) -> list[str]:

@@ -32,6 +32,11 @@ class Binned(NamedTuple):
     def is_coarse(self) -> bool:
         return bool((self.spans[1:, 0] < self.spans[1:, 1]).any())
 
+    def around(self, cut: float) -> tuple[float, float]:
+        """The lowest and highest values of the two bins beside a cut."""
+        above = int(np.searchsorted(self.spans[1:, 0], cut, side="right")) + 1
+        return self.spans[above - 1, 0], self.spans[above, 1]
+
 
 def bin_columns(dataset: Dataset, sample: Sample, entropy_cuts: bool = True) -> tuple[list[Binned], Bins]:
     """The columns that vary, and the bin of every sampled row in each."""

@@ -11,10 +11,10 @@ from antrules.kernels.arrays import Floats, Ints
 from antrules.model.rule_list import RuleList
 from antrules.model.rules import Rule
 from antrules.search.crew import Crew
+from antrules.search.refining import drop_idle, refine_cuts
 from antrules.search.weights import class_weighted
 from antrules.search.whole_list import prices
 from antrules.search.whole_list.binning import bin_columns, describe
-from antrules.search.whole_list.cuts import drop_idle, refine_cuts
 from antrules.search.whole_list.decoding import best_rules
 from antrules.search.whole_list.limits import Limits, finished_list
 from antrules.search.whole_list.optimiser import Optimiser
@@ -178,5 +178,10 @@ class ListSearch:
         # The teacher's cuts are steadier than the real rows' own, and give way only to clear evidence.
         least_gain = self.sample.row_weight * min(self.class_weights or [1.0]) * (1.5 if is_taught else 1e-9)
         weighted = class_weighted(self.dataset, self.class_weights)
-        refined = refine_cuts(weighted, rules, coarse, least_gain)
+        refined = refine_cuts(
+            weighted,
+            rules,
+            lambda test: coarse[test.column].around(test.cut) if test.column in coarse else None,
+            least_gain,
+        )
         return refined if is_taught or refined == rules else drop_idle(weighted, refined)

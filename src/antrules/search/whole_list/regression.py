@@ -7,23 +7,28 @@ import numpy as np
 
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Target
-from antrules.kernels.arrays import Floats
+from antrules.kernels.arrays import Floats, Records
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
 from antrules.model.rules import Rule
 from antrules.search.crew import Crew
 from antrules.search.whole_list.binning import bin_columns, describe
 from antrules.search.whole_list.decoding import best_rules, load_rules
+from antrules.search.whole_list.forest import forest_votes
 from antrules.search.whole_list.optimiser import Optimiser
 from antrules.search.whole_list.prices import term_nats
-from antrules.search.whole_list.sample import draw_sample
+from antrules.search.whole_list.sample import Sample, draw_sample
 from antrules.search.whole_list.state import Settings
+from antrules.search.whole_list.table import Bins
 
 _N_BANDS, _N_LEVELS = 8, 24
 _SAMPLE_ROWS, _MAX_RULES = 20_000, 500
-_PILOT_ROUNDS, _ROUNDS = 4, 40
+_PILOT_ROUNDS, _ROUNDS, _STRICT_ROUNDS = 4, 120, 30
 # A condition must remove this many times ln(terms) times the noise variance, and this share of all the variance.
-_PRICE, _VISIBLE_SHARE = 1.0, 0.0005
+_LENIENT, _STRICT, _VISIBLE_SHARE = 1.0, 3.0, 0.001
+_N_TREES, _SMOOTHING = 60, 0.4
+# A list whose squared error is within this factor of the forest's counts as its equal.
+_SLACK = 1.1
 
 
 def polished(
@@ -38,20 +43,47 @@ def polished(
     total = float(weights @ (values - np.average(values, weights=weights)) ** 2)
     if not binned or total == 0:
         return list(start)
-    shares = np.linspace(0, 1, _N_LEVELS)
+    columns, shares = describe(binned, {}), np.linspace(0, 1, _N_LEVELS)
+    expected = _forest_estimates(values, bins, columns, sample, seed)
+    values = values + _SMOOTHING * (expected - values)  # so that no rule chases a lucky row
     levels = np.unique([np.quantile(values, shares), values.min() + shares * np.ptp(values)])
     errors = weights * (values - levels[:, None]) ** 2
-    columns, worst = describe(binned, {}), errors.max(axis=0)
+    worst = errors.max(axis=0)
     least = int(np.ceil(min_cases * len(values) / inputs.class_totals().sum()))
     settings = Settings(_MAX_RULES, _MAX_RULES, least, seed, relabels=True)
     directions = np.ones(len(levels), np.int64)
     optimiser = Optimiser(bins, columns, worst - errors, len(values), directions, np.empty((2, 0)), settings, crew)
     load_rules(optimiser.search.lists, binned, _with_levels(inputs, answers, start, levels))
-    noise = total / weights.sum() / 4
-    for rounds in (_PILOT_ROUNDS, _ROUNDS):
-        optimiser.run(max(_PRICE * term_nats(columns) * noise, _VISIBLE_SHARE * total), 0.0, rounds)
-        noise = max(0.0, worst.sum() - optimiser.payoff) / max(weights.sum() - 2 * optimiser.size, 1.0)
-    return [rule.conditions for rule in best_rules(optimiser.search.lists, binned)]
+
+    def rework(strictness: float, noise: float, rounds: int) -> float:
+        """Returns the variance that the list leaves."""
+        optimiser.run(max(strictness * term_nats(columns) * noise, _VISIBLE_SHARE * total), 0.0, rounds)
+        return max(0.0, worst.sum() - optimiser.payoff) / max(weights.sum() - 2 * optimiser.size, 1.0)
+
+    noise = rework(_LENIENT, rework(_LENIENT, total / weights.sum() / 4, _PILOT_ROUNDS), _ROUNDS)
+    rules = best_rules(optimiser.search.lists, binned)
+    # A list that does as well as the forest has nothing left to find, and further rules would be luck.
+    if rework(_STRICT, noise, _STRICT_ROUNDS) <= _SLACK * np.average((values - expected) ** 2, weights=weights):
+        rules = best_rules(optimiser.search.lists, binned)
+    return _with_full_default(inputs, [rule.conditions for rule in rules], min_cases)
+
+
+def _with_full_default(inputs: Dataset, conjunctions: list[Conjunction], min_cases: int) -> list[Conjunction]:
+    """The search may leave the default a few outliers. It takes over the last rules until it has enough rows."""
+    deciding = Matcher(inputs.schema, inputs.values, inputs.n_rows).first_match(conjunctions)
+    reaching = np.bincount(deciding, inputs.weights, len(conjunctions))[::-1].cumsum()[::-1]
+    return [*conjunctions[: max(0, np.count_nonzero(reaching >= min_cases) - 1)], ()]
+
+
+def _forest_estimates(values: Floats, bins: Bins, columns: Records, sample: Sample, seed: int) -> Floats:
+    """Each answer, as estimated by the trees that have not seen it."""
+    weights = sample.weights
+    votes = forest_votes(bins, columns["is_ordered"].copy(), sample, _N_BANDS, 2.0, _N_TREES, seed)
+    sums, sizes = (np.bincount(sample.labels, amounts, _N_BANDS) for amounts in (weights * values, weights))
+    expected = np.column_stack([np.ones(len(values)), votes @ (sums / np.where(sizes > 0, sizes, 1))])
+    roots = np.sqrt(weights)  # a forest pulls towards the mean, which a fitted line undoes
+    line = np.linalg.lstsq(expected * roots[:, None], values * roots)[0]
+    return expected @ line
 
 
 def _with_levels(inputs: Dataset, answers: Floats, conjunctions: Sequence[Conjunction], levels: Floats) -> list[Rule]:
