@@ -1,7 +1,7 @@
 """The study in docs/study.md. It resumes, so it can be stopped at any time or run a part at a time.
 
 python benchmarks/study.py SUITE -o study --page docs/study.md
-python benchmarks/study.py SUITE -o study --part modules --tables 24 --folds 10 --repeats 3
+python benchmarks/study.py SUITE -o study --part modules --folds 10 --repeats 3
 """
 
 import argparse
@@ -24,12 +24,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for each part's fits and results")
     parser.add_argument("--part", action="append", choices=PARTS, help="may be repeated; the default is all")
     parser.add_argument("--page", type=Path, help="replace the marked tables in this Markdown page")
-    parser.add_argument("--tables", type=int, default=14, help="use this many, the smallest first")
-    parser.add_argument("--folds", type=int, default=3)
+    parser.add_argument("--tables", type=int, default=24, help="use this many, the smallest first")
+    parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--tuned-tables", type=int, default=8, help="tune on this many of those")
-    parser.add_argument("--tuned-folds", type=int, default=2, help="outer and inner folds for tuning")
-    parser.add_argument("--trials", type=int, default=6)
+    parser.add_argument("--tuned-tables", type=int, default=16, help="tune on this many of those")
+    parser.add_argument("--tuned-folds", type=int, default=3, help="outer folds for tuning")
+    parser.add_argument("--inner-folds", type=int, default=2)
+    parser.add_argument("--trials", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--scheduler")
     return parser.parse_args()

@@ -7,6 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from study_effects import change_text, checked, typical
 
 from antrules import compare, tune
+from antrules.cli.experiments import describe_learners
 from antrules.export import save_comparison, save_tuning
 from antrules.export.comparisons import p_text
 from antrules.export.text_tables import markdown_table
@@ -15,14 +16,8 @@ from antrules.search.ant_miner.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners
 
 KINDS = (
-    DEFAULT,
-    "ant-miner",
-    "cant-miner2",
-    "cant-miner-pb",
-    "c45",
-    "ant-tree-miner",
-    "prism",
-    "fuzzy",
+    *(DEFAULT, f"{DEFAULT}:aim=ranking", "ant-miner", "cant-miner2", "cant-miner-pb", "ant-miner-acs"),
+    *("c45", "ant-tree-miner", "ant-tree-miner-m", "adr-miner", "prism", "prism-ctc", "fuzzy", "genetic"),
     "deep-ensemble",
 )
 
@@ -30,7 +25,7 @@ KINDS = (
 def variants(tables, options, running) -> dict[str, str]:
     """Only parameters are tuned: with their modules free too, the variants would all be one learner."""
     smallest = tables[: options.tuned_tables]
-    budget = {"trials": options.trials, "folds": options.tuned_folds, "inner_folds": options.tuned_folds}
+    budget = {"trials": options.trials, "folds": options.tuned_folds, "inner_folds": options.inner_folds}
     tuning = tune(smallest, list(VARIANTS), over="parameters", final=False, **budget, **running)
     save_tuning(tuning, running["output"])
     scores, sizes = checked(tuning.comparison, running).scores(), typical(tuning.comparison, "conditions")
@@ -59,7 +54,7 @@ def variants(tables, options, running) -> dict[str, str]:
 
 
 def learners(tables, options, running) -> dict[str, str]:
-    entrants = {name: name for name in KINDS} | {"random forest": RandomForestClassifier(60)}
+    entrants = describe_learners(KINDS) | {"random forest": RandomForestClassifier(60)}
     comparison = checked(compare(tables, entrants, folds=options.folds, repeats=options.repeats, **running), running)
     save_comparison(comparison, running["output"])
     summary, sizes, times = comparison.summary(), typical(comparison, "conditions"), typical(comparison, "cpu_seconds")

@@ -46,6 +46,13 @@ _SPACES: dict[str, Space] = {
     "AntTreeMinerMClassifier": _ANT_TREES,
     "MSMRLClassifier": _MEMBERS | {"n_stages": Range(1, 4)},
     "DeepEnsembleClassifier": _MEMBERS,
+    "ADRMinerClassifier": {"n_ants": Range(2, 20, log=True), "validation_fraction": [0.0, 0.3]},
+    "GeneticClassifier": {
+        "max_nodes": Range(7, 63, log=True),
+        "mutation": Range(0.005, 0.2, log=True),
+        "strategy": ["list", "best", "vote"],
+    },
+    "StreamAntMinerClassifier": {"min_cases": _MIN_CASES, "buffer_size": Range(200, 5000, log=True)},
     "PrismClassifier": {"min_cases": _MIN_CASES},
     "PrismCTCClassifier": {"min_cases": _MIN_CASES, "measure": ["confidence", "j_measure", "lift", "leverage"]},
     "FuzzyRuleClassifier": {
