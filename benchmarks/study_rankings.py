@@ -16,7 +16,7 @@ from antrules.search.ant_miner.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners
 
 KINDS = (
-    *(DEFAULT, f"{DEFAULT}:aim=ranking", "ant-miner", "cant-miner2", "cant-miner-pb", "ant-miner-acs"),
+    *(DEFAULT, "ant-miner", "cant-miner2", "cant-miner-pb", "ant-miner-acs"),
     *("c45", "ant-tree-miner", "ant-tree-miner-m", "adr-miner", "prism", "prism-ctc", "fuzzy", "genetic"),
     "deep-ensemble",
 )
