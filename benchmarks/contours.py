@@ -46,7 +46,7 @@ def grid(method, **options):
 
 METHODS = {
     "Ants": [partial(by_ants)],
-    "No ants": grid(by_ants, rounds=[0], threshold=[0.8, 0.9, 1.0, 1.1], min_size=[10]),
+    "No ants": grid(by_ants, iterations=[0], threshold=[0.8, 0.9, 1.0, 1.1], min_size=[10]),
     "Canny": grid(by_canny, sigma=[1.5, 2, 3], quantile=[0.8, 0.85, 0.9]),
     "k-means": grid(by_kmeans, clusters=[4, 6, 8, 12], sigma=[3]),
 }

@@ -47,7 +47,7 @@ def costs(_tables, _options, running) -> dict[str, str]:
         for change in CHANGES
     }
     fits = checked(compare(tables, learners, folds=2, **running), running).results
-    per_ant = 1e6 * fits["cpu_seconds"] / (fits["rules"] - 1).clip(lower=1).astype(float) / N_ANTS
+    per_ant = 1e6 * fits["cpu_seconds"] / (fits["n_rules"] - 1).clip(lower=1).astype(float) / N_ANTS
     per_ant = per_ant.groupby([fits["learner"], fits["table"]]).mean().unstack().loc[list(learners)]
     cells = pd.DataFrame({"Module": per_ant.index, "µs an ant": per_ant["base"].map("{:.1f}".format)})
     for axis in SHAPE:

@@ -92,12 +92,12 @@ def checked(comparison, running):
 def typical(comparison, figure: str) -> pd.Series:
     """Each learner's geometric mean over tables."""
     means = comparison.scores(figure)
-    return np.exp(np.log(means.clip(lower=1 if figure == "conditions" else 1e-6)).mean(skipna=False))
+    return np.exp(np.log(means.clip(lower=1 if figure == "n_conditions" else 1e-6)).mean(skipna=False))
 
 
 def effects_of(changes, comparison) -> pd.DataFrame:
     """Each value against its variant's own. Holm's correction runs over the values of one setting."""
-    scores, sizes, times = comparison.scores(), typical(comparison, "conditions"), typical(comparison, "cpu_seconds")
+    scores, sizes, times = comparison.scores(), typical(comparison, "n_conditions"), typical(comparison, "cpu_seconds")
     effects = []
     for (base, setting), values in changes.items():
         names = [label(base, setting, value) for value in values]

@@ -28,7 +28,7 @@ def variants(tables, options, running) -> dict[str, str]:
     budget = {"trials": options.trials, "folds": options.tuned_folds, "inner_folds": options.inner_folds}
     tuning = tune(smallest, list(VARIANTS), over="parameters", final=False, **budget, **running)
     save_tuning(tuning, running["output"])
-    scores, sizes = checked(tuning.comparison, running).scores(), typical(tuning.comparison, "conditions")
+    scores, sizes = checked(tuning.comparison, running).scores(), typical(tuning.comparison, "n_conditions")
     ranking = rank_learners(scores[[f"{name} tuned" for name in VARIANTS]], "accuracy")
     gains = compare_pairs(scores, [(name, name.removesuffix(" tuned")) for name in ranking.ranks.index])
     times = typical(tuning.comparison, "cpu_seconds")
@@ -57,7 +57,11 @@ def learners(tables, options, running) -> dict[str, str]:
     entrants = describe_learners(KINDS) | {"random forest": RandomForestClassifier(60)}
     comparison = checked(compare(tables, entrants, folds=options.folds, repeats=options.repeats, **running), running)
     save_comparison(comparison, running["output"])
-    summary, sizes, times = comparison.summary(), typical(comparison, "conditions"), typical(comparison, "cpu_seconds")
+    summary, sizes, times = (
+        comparison.summary(),
+        typical(comparison, "n_conditions"),
+        typical(comparison, "cpu_seconds"),
+    )
     pairs = compare_pairs(comparison.scores(), [(name, DEFAULT) for name in entrants if name != DEFAULT])
     against = {pair.first: (change_text(pair), p_text(pair.holm_p)) for pair in pairs.itertuples()}
     cells = [

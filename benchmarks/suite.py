@@ -55,7 +55,9 @@ def our_fits(path: Path, folds: np.ndarray, options: argparse.Namespace) -> list
     results = compare(table, learners, seed=1, seeds=options.seeds, n_jobs=1, progress=False).results
     if failures := failure_lines(results):
         raise SystemExit("\n".join(failures))
-    figures = results[["learner", "fold", "seed", "accuracy", *SIZES, "seconds"]]
+    figures = results.rename(columns={f"n_{size}": size for size in SIZES})[
+        ["learner", "fold", "seed", "accuracy", *SIZES, "seconds"]
+    ]
     return figures.astype(dict.fromkeys(SIZES, float)).to_dict("records")
 
 

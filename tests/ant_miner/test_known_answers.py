@@ -287,7 +287,8 @@ def test_archive():
     weights = archive.rank_weights
     assert list(archive.values[0]) == [1, 1, 3]
     assert archive.deviations[0] == close([0.6795, 0.6795, 0.6795 * 2])
-    assert archive.value_odds[0] == close([weights[0] / 2, 0, weights[2], 4 * 0.05099 / 2])
+    odds = np.array([weights[0] / 2, 0, weights[2], 4 * 0.05099 / 2])
+    assert archive.value_odds[0] == close(odds / odds.sum())
 
 
 def test_the_dag_has_a_group_for_each_category_and_two_for_each_number(bench):

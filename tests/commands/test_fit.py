@@ -50,7 +50,7 @@ def test_an_identifier_in_a_sorted_file_is_left_out_unless_kept(name, antrules):
     table.insert(0, name, range(1001, 1301))
     result = fitted(antrules, table, "--folds", "0")
     assert name not in result["text"] and f"Left out {name!r}" in result["notices"][0]
-    kept = fitted(antrules, table, "--folds", "0", "--keep", name)
+    kept = fitted(antrules, table, "--folds", "0", "--use", name)
     assert name in kept["text"] and "gives 'outcome' away" in kept["notices"][0]
 
 
@@ -59,7 +59,7 @@ def test_python_leaves_identifiers_out_too():
     X, y = table.drop(columns="outcome"), table["outcome"]
     with pytest.warns(UserWarning, match="Left out 'customer_id'"):
         assert "customer_id" not in make_learner(DEFAULT, random_state=0).fit(X, y).model_.used_columns
-    X.attrs["keep"] = ["customer_id"]
+    X.attrs["use"] = ["customer_id"]
     assert "customer_id" in make_learner(DEFAULT, random_state=0).fit(X, y).model_.used_columns
 
 

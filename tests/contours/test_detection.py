@@ -14,12 +14,12 @@ def outline(shape):
     return shape & ~ndimage.binary_erosion(shape)
 
 
-@pytest.mark.parametrize("rounds", [0, 6])
+@pytest.mark.parametrize("iterations", [0, 6])
 @pytest.mark.parametrize("upright", [True, False])
-def test_finds_an_edge_between_colours_of_equal_luminance(rounds, upright):
+def test_finds_an_edge_between_colours_of_equal_luminance(iterations, upright):
     image = np.zeros((32, 32, 3))
     image[:, :16, 0], image[:, 16:, 1] = 1, 0.297
-    found = find_contours(image if upright else image.transpose(1, 0, 2), rounds=rounds).map
+    found = find_contours(image if upright else image.transpose(1, 0, 2), iterations=iterations).map
     rows, columns = np.nonzero(found if upright else found.T)
     assert rows.tolist() == list(range(32))
     assert set(columns) <= {15, 16}
@@ -40,13 +40,13 @@ def test_ants_prefer_a_long_faint_contour_to_stronger_texture():
     # The texture's steps are 0.16, over twice the contour's.
     image[:, 90:] += 0.08 * np.kron(np.random.default_rng(0).choice([-1, 1], (60, 55)), np.ones((2, 2)))
 
-    def share_of_texture_above_the_contour(rounds):
-        strength = find_contours(image, rounds=rounds).strength
+    def share_of_texture_above_the_contour(iterations):
+        strength = find_contours(image, iterations=iterations).strength
         texture = strength[:, 105:]
         return np.mean(texture[texture > 0] > np.median(strength[:, 38:42].max(axis=1)))
 
-    assert share_of_texture_above_the_contour(rounds=0) > 0.5
-    assert share_of_texture_above_the_contour(rounds=6) < 0.1
+    assert share_of_texture_above_the_contour(iterations=0) > 0.5
+    assert share_of_texture_above_the_contour(iterations=6) < 0.1
 
 
 @pytest.mark.parametrize("noise", [0, 0.005, 0.02])
@@ -72,7 +72,7 @@ def test_threshold_and_min_size_remove_contours():
 
 
 @pytest.mark.parametrize(
-    "setting", [{"threshold": np.nan}, {"sigma": 0}, {"rounds": -1}, {"steps": 2.5}, {"min_size": "5"}]
+    "setting", [{"threshold": np.nan}, {"sigma": 0}, {"iterations": -1}, {"steps": 2.5}, {"min_size": "5"}]
 )
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):

@@ -90,8 +90,8 @@ def test_the_front_runs_from_short_to_accurate():
     learner = AntRulesClassifier(random_state=0, effort=0.3)
     front = learner.front(table, labels)
     assert not hasattr(learner, "model_")
-    assert list(front["conditions"]) == sorted(model.n_conditions for model in front["model"])
-    assert front["conditions"].iloc[-1] > 3 * max(1, front["conditions"].iloc[0])
+    assert list(front["n_conditions"]) == sorted(model.n_conditions for model in front["model"])
+    assert front["n_conditions"].iloc[-1] > 3 * max(1, front["n_conditions"].iloc[0])
     assert front["accuracy"][front["on_front"]].is_monotonic_increasing
     assert front["accuracy"].max() > front["accuracy"].iloc[0] + 0.1
     chosen = front.iloc[2]

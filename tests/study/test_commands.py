@@ -33,7 +33,7 @@ def test_compare_writes_every_form_and_removes_what_no_longer_applies(folder, ca
     assert "Friedman" in printed.out
     assert all(notice in printed.err for notice in ("Dropped 1 row", "Left out data/measurements.csv"))
     assert len(results) == 18
-    assert results.groupby("learner", sort=False)["rules"].max().tolist()[1:] == [4, 2]
+    assert results.groupby("learner", sort=False)["n_rules"].max().tolist()[1:] == [4, 2]
     assert r"b \$x\_\$" in (folder / "out/summary.tex").read_text()
     assert r"b \$x\_\$" in (folder / "out/summary.md").read_text()
     assert (folder / "out/critical-difference.png").read_bytes().startswith(b"\x89PNG")

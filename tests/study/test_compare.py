@@ -58,8 +58,8 @@ def test_other_estimators_get_text_blanks_and_dates_encoded():
     frame["outcome"] = [str(colour) for colour in colours]
     summary = run(frame, ["sklearn.tree.DecisionTreeClassifier", LinearSVC(), "prism"]).summary()
     assert summary["failed"].tolist() == [0, 0, 0]
-    assert summary.iloc[0][["accuracy", "rules", "conditions"]].tolist() == [1, 3, 5]
-    assert np.isnan(summary.loc["LinearSVC", "rules"])
+    assert summary.iloc[0][["accuracy", "n_rules", "n_conditions"]].tolist() == [1, 3, 5]
+    assert np.isnan(summary.loc["LinearSVC", "n_rules"])
 
 
 def test_a_failed_fit_is_shown_and_never_averaged_away(tmp_path):

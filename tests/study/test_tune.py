@@ -43,9 +43,9 @@ def test_size_chooses_the_smallest_model_near_the_best():
     tuning = run(DecisionTreeClassifier(), space={"max_depth": Range(1, 4)}, size=True, tolerance=0.05, folds=2)
     for _, search in tuning.trials.groupby("fold"):
         near = search[search["accuracy"] >= search["accuracy"].max() - 0.05]
-        assert search.loc[search["chosen"], "conditions"].tolist() == [near["conditions"].min()]
+        assert search.loc[search["chosen"], "n_conditions"].tolist() == [near["n_conditions"].min()]
         assert search.loc[search["chosen"], "on_front"].all()
-    sizes = tuning.comparison.summary()["conditions"]
+    sizes = tuning.comparison.summary()["n_conditions"]
     assert sizes["it tuned"] < sizes["it"] / 2
 
 

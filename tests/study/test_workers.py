@@ -74,7 +74,7 @@ def test_a_stopped_command_resumes_and_leaves_no_workers(tmp_path, how):
 
     noisy_table().to_csv(tmp_path / "t.csv", index=False)
     journal, log = tmp_path / "out" / "fits.jsonl", tmp_path / "log"
-    command = ["compare", str(tmp_path / "t.csv"), "--keep", "row", "--seeds", "4", "-o", str(journal.parent)]
+    command = ["compare", str(tmp_path / "t.csv"), "--use", "row", "--seeds", "4", "-o", str(journal.parent)]
     command += ["--algorithm", f"study_learners.Threshold:pause=0.1,log={log}"]
     arguments = [sys.executable, "-m", "antrules", *command, "--jobs", "2"]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:

@@ -2,7 +2,9 @@ from pathlib import Path
 from typing import Any
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import TABLE_SUFFIXES, Output, parse_support, protect_input
+from antrules.cli.mining import is_table, parse_support
+from antrules.cli.outputs import Output, check_outputs
+from antrules.cli.tables import Reading, read_options
 from antrules.data.reading import read_table
 from antrules.data.sources import open_source
 from antrules.data.writing import write_csv
@@ -25,7 +27,7 @@ def aspects(
     mentions: Path | None = None,
     plot: Path | None = None,
     seed: int = 0,
-    encoding: str = "utf-8-sig",
+    reading: Reading | None = None,
 ) -> None:
     """Find what English posts praise and criticise, and write a row for each aspect.
 
@@ -40,12 +42,11 @@ def aspects(
         mentions: Write each mention, with its place and score, to this CSV file.
         plot: Draw a summary chart (.png, .svg or .pdf).
         seed: Seeds the grouping.
-        encoding: The file's encoding.
     """
-    protect_input(posts, output, mentions, plot)
+    check_outputs([output, mentions, plot], [posts])
     with announcing_compilation():
         found = mine_aspects(
-            _read_posts(posts, column, encoding),
+            _read_posts(posts, column, reading or Reading()),
             None if min_support is None else parse_support(min_support),
             stop_words=stop_word,
             n_categories=categories,
@@ -60,11 +61,17 @@ def aspects(
     notice(f"{len(found.aspects):,} aspects; {found.n_subjective:,} of {found.n_posts:,} posts have an opinion word.")
 
 
-def _read_posts(path: Path, column: str | None, encoding: str) -> list[Any]:
-    if column is None and not TABLE_SUFFIXES & set(map(str.lower, path.suffixes)):
+def _read_posts(path: Path, column: str | None, reading: Reading) -> list[Any]:
+    if column is None and not is_table(path):
         with open_source(path) as source:
-            return source.whole_text(encoding).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
-    table = read_table(path, text=True, columns=column, encoding=encoding)
+            return (
+                source.whole_text(reading.encoding)
+                .replace("\r\n", "\n")
+                .replace("\r", "\n")
+                .removesuffix("\n")
+                .split("\n")
+            )
+    table = read_table(path, text=True, columns=column, **read_options(reading))
     if table.shape[1] != 1:
         raise InputError(f"{path}: say which column holds the posts with --column: {listing(table.columns)}")
     return table.iloc[:, 0].tolist()

@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from antrules.cli.experiments import Columns, Score, conclude, describe_learners, read_tables
+from antrules.cli.outputs import Output
 from antrules.cli.tables import Reading
 from antrules.export.comparisons import comparison_text
 from antrules.export.experiments import save_comparison
@@ -14,7 +15,7 @@ from antrules.study import compare as study
 def compare(
     *data: Path,
     algorithm: Sequence[str],
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     settings: Annotated[Sequence[str], Parameter(name="--set")] = (),
     folds: int = 5,
     repeats: int = 1,

@@ -2,12 +2,12 @@ from pathlib import Path
 
 from antrules.cli import figures
 from antrules.cli.console import notice
-from antrules.cli.tables import Reading, labelled_rows, read_options
+from antrules.cli.tables import Reading, labelled_rows, naming_source, read_options
 from antrules.data.checks import UnseenCategories
 from antrules.data.frames import NOTICES
 from antrules.data.reading import read_table
 from antrules.data.sources import source_name
-from antrules.errors import InputError, listing
+from antrules.errors import listing
 from antrules.model.base import Classifier
 from antrules.model.storage import load
 from antrules.study import evaluation
@@ -34,10 +34,8 @@ def evaluate(
         categorical=targets if isinstance(loaded, Classifier) else (),
         **read_options(reading),
     )
-    try:
+    with naming_source(data):
         table, dropped = labelled_rows(table, targets)
-    except InputError as error:
-        raise InputError(f"{source_name(data)}: {error}") from None
     unseen = UnseenCategories(loaded.schema, loaded.used_columns).count(table)
     notices = [*table.attrs.get(NOTICES, ()), *dropped, *unseen.notices()]
     results: evaluation.Evaluation | Measure

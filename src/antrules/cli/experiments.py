@@ -31,13 +31,13 @@ class Columns:
     Attributes:
         target: The column to predict. The default is each table's last.
         ignore: A column to leave out. May be repeated.
-        keep: A column to use although it looks like an identifier. May be repeated.
+        use: A column to use although it looks like an identifier. May be repeated.
         categorical: A column whose values are categories, whatever they look like. May be repeated.
     """
 
     target: str | None = None
     ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()
+    use: Sequence[str] = ()
     categorical: Sequence[str] = ()
 
 
@@ -49,7 +49,7 @@ def read_tables(data: Sequence[Path], output: Path | None, columns: Columns, rea
             raise InputError(f"{output} holds the table {path.name}; give the results a folder of their own")
         frame = read_table(path, ignore=columns.ignore, categorical=columns.categorical, **read_options(reading))
         try:
-            training = prepare(frame, [columns.target] if columns.target else [], columns.keep, is_classifier=True)
+            training = prepare(frame, [columns.target] if columns.target else [], columns.use, is_classifier=True)
         except InputError as error:
             if path in data:
                 raise InputError(f"{path}: {error}") from None

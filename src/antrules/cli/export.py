@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from antrules import export as exporters
+from antrules.cli.outputs import Output, check_outputs
 from antrules.data.files import atomic_write
 from antrules.errors import InputError
 from antrules.model.storage import load, to_json
@@ -27,7 +28,7 @@ def export(
     /,
     *,
     format: Annotated[Format | None, Parameter(alias="--to")] = None,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     dialect: str | None = None,
     table: str | None = None,
     keep: Sequence[str] = (),
@@ -45,8 +46,7 @@ def export(
     format = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql")
     if format != "sql" and (dialect or table or keep):
         raise InputError(f"--dialect, --table and --keep are for SQL, not for {format}")
-    if output and output.exists() and output.samefile(model):
-        raise InputError(f"{output} is the model itself; choose another output")
+    check_outputs([output], [model])
     loaded = load(model)
     if format == "sql":
         text = exporters.to_sql(loaded, dialect or "sqlite", "t" if table is None else table, keep) + "\n"
@@ -54,8 +54,5 @@ def export(
         text = loaded.to_text() + "\n"
     else:
         text = to_json(loaded) if format == "json" else getattr(exporters, f"to_{format}")(loaded)
-    if output is None:
-        print(text, end="")
-    else:
-        with atomic_write(output) as stream:
-            stream.write(text)
+    with atomic_write(output or "-") as stream:
+        stream.write(text)

@@ -8,7 +8,8 @@ from cyclopts import Parameter
 
 from antrules.cli import figures
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.tables import Reading, check_outputs, read_options
+from antrules.cli.outputs import Output, check_outputs
+from antrules.cli.tables import Reading, naming_source, read_options
 from antrules.cli.training import Training, parse_settings, prepare
 from antrules.data.files import atomic_write
 from antrules.data.reading import read_table
@@ -26,13 +27,14 @@ def fit(
     target: Sequence[str] = (),
     algorithm: str = DEFAULT,
     seed: int = 0,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     report: Path | None = None,
     ignore: Sequence[str] = (),
-    keep: Sequence[str] = (),
+    use: Sequence[str] = (),
     categorical: Sequence[str] = (),
     settings: Annotated[Sequence[str], Parameter(name="--set")] = (),
     folds: int | None = None,
+    jobs: int = -1,
     json: bool = False,
     reading: Reading | None = None,
 ) -> None:
@@ -43,26 +45,25 @@ def fit(
         target: The column to predict. The default is the last. Repeat it for a multi-label learner.
         algorithm: A name that `antrules algorithms` lists.
         seed: The same seed gives the same rules.
-        output: Save the model here, as JSON.
+        output: Save the model: as text if the name ends in .txt or .rules, or else as JSON.
         report: Write an HTML report here.
         ignore: A column to leave out. May be repeated.
-        keep: A column to use although it looks like an identifier. May be repeated.
+        use: A column to use although it looks like an identifier. May be repeated.
         categorical: A column whose values are categories, whatever they look like. May be repeated.
         settings: A setting of the learner, as name=value. May be repeated.
         folds: Folds for the estimate; 1 is one hold-out and 0 is none. By default 5, or 1 if that would be slow.
+        jobs: Threads; -1 is every core. The rules do not depend on it.
         json: Print the results as JSON.
     """
     check_outputs([output, report], [data])
     if folds is not None and (folds < 0 or (report and not folds)):
         raise InputError(f"--folds must be at least {1 if report else 0}")
-    if both := set(ignore) & {*target, *keep}:
+    if both := set(ignore) & {*target, *use}:
         raise InputError(f"{both.pop()!r} cannot be both used and ignored")
     table = read_table(data, ignore=ignore, categorical=categorical, **read_options(reading))
-    learner = new_learner(algorithm, seed, parse_settings(settings))
-    try:
-        training = prepare(table, target, keep, learner.__sklearn_tags__().estimator_type != "regressor")
-    except InputError as error:
-        raise InputError(f"{source_name(data)}: {error}") from None
+    learner = new_learner(algorithm, seed, {"n_jobs": jobs} | parse_settings(settings))
+    with naming_source(data):
+        training = prepare(table, target, use, learner.__sklearn_tags__().estimator_type != "regressor")
     learn_and_print(
         learner, training, seed, folds=folds, output=output, report=report, source=source_name(data.name), json=json
     )
@@ -74,13 +75,11 @@ def new_learner(algorithm: str, seed: int, settings: dict[str, Any]) -> Any:
     # Scanning scikit-learn and Numba for garbage, as they load and again on exit, would take a quarter of a short run.
     gc.disable()
     try:
-        known = make_learner(algorithm).get_params()
+        return make_learner(algorithm, **{"random_state": seed, "n_jobs": -1} | settings)
     finally:
         gc.freeze()
         gc.enable()
-    atexit.register(gc.freeze)
-    usual = {name: value for name, value in {"random_state": seed, "n_jobs": -1}.items() if name in known}
-    return make_learner(algorithm, **usual | settings)
+        atexit.register(gc.freeze)
 
 
 def learn_and_print(

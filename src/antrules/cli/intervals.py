@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import Output, parse_support, protect_input
+from antrules.cli.mining import parse_support
+from antrules.cli.outputs import Output, check_outputs
+from antrules.cli.tables import Reading, read_options
 from antrules.data.files import atomic_write
 from antrules.data.writing import write_csv
 from antrules.errors import InputError
@@ -37,7 +39,7 @@ def intervals(
     min_on: float = 0,
     plot: Path | None = None,
     pattern: str | None = None,
-    encoding: str | None = None,
+    reading: Reading | None = None,
 ) -> None:
     """Find how intervals, such as appliance use, are arranged day after day, and write a row for each pattern.
 
@@ -56,12 +58,11 @@ def intervals(
         min_on: Drop runs shorter than this.
         plot: Draw a timeline (.png, .svg or .pdf).
         pattern: Draw only this pattern's occurrences.
-        encoding: The file's encoding, if not UTF-8.
     """
-    protect_input(file, output, plot)
+    check_outputs([output, plot], [file])
     if (threshold is None and (min_off or min_on)) or (pattern and not plot):
         raise InputError("--min-off and --min-on need --threshold, and --pattern needs --plot")
-    options: dict[str, Any] = {"encoding": encoding} if encoding else {}
+    options = read_options(reading)
     source = file if threshold is None else intervals_from_power(file, threshold, min_off, min_on, **options)
     data = read_intervals(source, window, day_start, **options)
     for message in data.notices:

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns failures into one line and an exit status."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -47,6 +48,8 @@ def run(arguments: Sequence[str]) -> int:
         return _fail("interrupted", INTERRUPTED)
     except (InputError, MissingExtraError, CycloptsError) as error:
         return _fail(str(error), BAD_INPUT)
+    except MemoryError:
+        return _fail("there is not enough memory; try fewer rows or columns", BAD_INPUT)
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT)
     return 0
@@ -55,6 +58,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     # Our matrices are small, and idle BLAS threads would spin on the cores that the ants need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the locale, results are UTF-8 with plain line ends
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     sys.exit(run(sys.argv[1:]))
 
 

@@ -1,12 +1,11 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
 import pandas as pd
-from cyclopts import Parameter
 
 from antrules.cli.console import notice
-from antrules.cli.tables import Reading, check_outputs, read_options
+from antrules.cli.outputs import Output, check_outputs
+from antrules.cli.tables import Reading, read_options
 from antrules.data.checks import UnseenCategories
 from antrules.data.frames import NOTICES
 from antrules.data.reading import read_batches
@@ -21,7 +20,7 @@ def predict(
     data: Path,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     keep: Sequence[str] = (),
     probabilities: bool = False,
     reading: Reading | None = None,

@@ -1,14 +1,12 @@
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
 import pandas as pd
-from cyclopts import Parameter
 
 from antrules.cli.console import notice
+from antrules.cli.outputs import Output, check_outputs
+from antrules.cli.tables import Reading, labelled_rows, naming_source, read_options
 from antrules.data.encoding import category_text
 from antrules.data.frames import NOTICES
-from antrules.data.options import ReadOptions
 from antrules.data.reading import read_table
 from antrules.data.schema import Column, Kind, Schema, Target
 from antrules.data.spellings import merge_spellings
@@ -23,8 +21,8 @@ def recount(
     data: Path,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    reading: Annotated[ReadOptions | None, Parameter(name="*")] = None,
+    output: Output = None,
+    reading: Reading | None = None,
 ) -> None:
     """Count the rows of a labelled table under each rule, and print the rules with those counts.
 
@@ -33,19 +31,16 @@ def recount(
         data: A table with the model's columns and its target.
         output: Save the recounted model: as text if the name ends in .txt or .rules, or else as JSON.
     """
-    if output and output.exists() and data.exists() and output.samefile(data):
-        raise InputError(f"{output} is the table itself; choose another output")
+    check_outputs([output], [data])
     loaded = load(model)
     targets = list(loaded.target_columns)
-    settings = asdict(reading or ReadOptions())
     label_columns = _label_columns(loaded)
     schema = Schema((*(loaded.schema[name] for name in loaded.used_columns), *label_columns))
-    table = read_table(data, schema=schema, columns=list(schema.positions), **settings)
-    for message in table.attrs.get(NOTICES, ()):
+    table = read_table(data, schema=schema, columns=list(schema.positions), **read_options(reading))
+    with naming_source(data):
+        labelled, dropped = labelled_rows(table, targets)
+    for message in (*table.attrs.get(NOTICES, ()), *dropped):
         notice(message)
-    labelled = table.dropna(subset=targets)
-    if len(labelled) < len(table):
-        notice(f"Dropped {len(table) - len(labelled)} row(s) without a label.")
     labels = pd.DataFrame({column.name: _respelt(labelled[column.name], column) for column in label_columns})
     try:
         recounted = loaded.recount(labelled, labels)

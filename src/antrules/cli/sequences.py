@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import TABLE_SUFFIXES, Output, parse_support, protect_input
+from antrules.cli.mining import is_table, parse_support
+from antrules.cli.outputs import Output, check_outputs
+from antrules.cli.tables import Reading, read_options
 from antrules.data.writing import write_csv
 from antrules.errors import InputError, unknown_name
 from antrules.patterns.sequences.constraints import Timing
@@ -37,10 +39,11 @@ def sequences(
     jobs: int = -1,
     ids: bool = False,
     input_format: Literal["spmf", "table"] | None = None,
-    sequence_column: str = "sequence",
-    item_column: str = "item",
-    time_column: str = "time",
-    encoding: str | None = None,
+    sequence: str = "sequence",
+    item: str = "item",
+    time: str = "time",
+    keep_order: bool = False,
+    reading: Reading | None = None,
 ) -> None:
     """Find the ordered patterns that many sequences share, and write a row for each.
 
@@ -60,18 +63,16 @@ def sequences(
         jobs: Threads; -1 uses every core.
         ids: Also list the sequences that contain each pattern.
         input_format: By default, the file's extension decides.
-        sequence_column: The table's column of sequence names.
-        item_column: The table's column of items.
-        time_column: The table's column of times; "" uses the order of the rows.
-        encoding: The table's encoding, if not UTF-8.
+        sequence: The table's column of sequence names.
+        item: The table's column of items.
+        time: The table's column of times.
+        keep_order: Take the rows in the order given, without a time.
     """
-    protect_input(file, output)
+    check_outputs([output], [file])
     support, timing = parse_support(min_support), Timing(max_gap, min_interval, max_interval, max_span)
-    is_table = input_format == "table" if input_format else bool(TABLE_SUFFIXES & set(map(str.lower, file.suffixes)))
     with announcing_compilation():
-        if is_table:
-            options = {"encoding": encoding} if encoding else {}
-            data = read_sequences(file, sequence_column, item_column, time_column or None, **options)
+        if input_format == "table" if input_format else is_table(file):
+            data = read_sequences(file, sequence, item, time, keep_order, **read_options(reading))
         else:
             data = read_spmf(file)
         found = mine_sequences(

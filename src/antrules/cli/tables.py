@@ -1,5 +1,7 @@
 """What the commands that read a table share: its options, its labels and the safety of their outputs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from cyclopts import Parameter
 
 from antrules.data.column_types import whole_if_possible
 from antrules.data.options import ReadOptions
+from antrules.data.sources import source_name
 from antrules.errors import InputError
 
 
@@ -21,7 +24,18 @@ class Reading(ReadOptions):
 
 
 def read_options(reading: Reading | None) -> dict[str, Any]:
-    return asdict(reading) if reading else {}
+    """Those that differ from the defaults."""
+    usual = asdict(Reading())
+    return {name: value for name, value in asdict(reading or Reading()).items() if value != usual[name]}
+
+
+@contextmanager
+def naming_source(data: Path) -> Iterator[None]:
+    """Say which table an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source_name(data)}: {error}") from None
 
 
 def labelled_rows(table: pd.DataFrame, targets: list[str]) -> tuple[pd.DataFrame, list[str]]:
@@ -36,19 +50,3 @@ def labelled_rows(table: pd.DataFrame, targets: list[str]) -> tuple[pd.DataFrame
         if table[name].dtype.kind == "f":  # only the blanks made floats of 0 and 1
             table[name] = whole_if_possible(table[name].to_numpy())
     return table, [f"Dropped {(~is_labelled).sum()} row(s) without a label."]
-
-
-def check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
-    """Refuse, before any work is done, an output that cannot be written or would replace another file in use."""
-    taken = [path for path in inputs if str(path) != "-"]
-    for path in (path for path in outputs if path and str(path) != "-"):
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(
-                f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}"
-            )
-        if path.exists() and not path.is_file():
-            continue
-        for other in taken:
-            if path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve():
-                raise InputError(f"writing {path} would replace {other}, which is in use; choose another output")
-        taken.append(path)

@@ -9,7 +9,7 @@ import pandas as pd
 from antrules.cli.tables import labelled_rows
 from antrules.data.checks import find_identifiers
 from antrules.data.dataset import learn_schema
-from antrules.data.frames import HIERARCHIES, KEEP, NOTICES, as_frame
+from antrules.data.frames import HIERARCHIES, NOTICES, USE, as_frame
 from antrules.errors import InputError, listing, unknown_name
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -36,9 +36,9 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
     return settings
 
 
-def prepare(table: pd.DataFrame, targets: Sequence[str], keep: Collection[str], is_classifier: bool) -> Training:
+def prepare(table: pd.DataFrame, targets: Sequence[str], use: Collection[str], is_classifier: bool) -> Training:
     """Split off the target, drop the rows without one, and leave identifiers out."""
-    for name in (*targets, *keep):
+    for name in (*targets, *use):
         if name not in table.columns:
             raise unknown_name("column", name, table.columns)
     if len(table.columns) < 2:
@@ -51,13 +51,13 @@ def prepare(table: pd.DataFrame, targets: Sequence[str], keep: Collection[str], 
         notices += _check_classes(labels)
     table = table.drop(columns=names)
     found = find_identifiers(*learn_schema(as_frame(table)), counters=True)
-    if identifiers := [name for name in found if name not in keep]:
+    if identifiers := [name for name in found if name not in use]:
         notices.append(
             f"Left out {listing(identifiers)}: an identifier names rows and predicts nothing about new ones. "
-            "To use one anyway, name it with --keep."
+            "To use one anyway, name it with --use."
         )
     table = table.drop(columns=identifiers)
-    table.attrs[KEEP] = tuple(table.columns)  # settled here, for every fold alike
+    table.attrs[USE] = tuple(table.columns)  # settled here, for every fold alike
     return Training(table, labels, notices)
 
 

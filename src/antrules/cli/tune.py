@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from antrules.cli.experiments import Columns, Score, conclude, describe_learners, read_tables
+from antrules.cli.outputs import Output
 from antrules.cli.tables import Reading
 from antrules.cli.training import parse_settings
 from antrules.errors import InputError
@@ -21,7 +22,7 @@ _RANGE = re.compile(r"(.+?)\.\.(.+?)(:log)?")
 def tune(
     *data: Path,
     algorithm: Sequence[str] = (DEFAULT,),
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     settings: Annotated[Sequence[str], Parameter(name="--set")] = (),
     vary: Sequence[str] = (),
     over: Literal["parameters", "modules", "both"] = "both",

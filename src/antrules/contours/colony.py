@@ -43,19 +43,21 @@ class _Ant(NamedTuple):
     stream: Bits
 
 
-def run_colony(channels: Pixels, across: Pixels, ridges: Flags, *, rounds: int, steps: int, seed: int | None) -> Pixels:
-    """The pheromone on each pixel. In each round, ants set out from a new share of the ridge pixels."""
+def run_colony(
+    channels: Pixels, across: Pixels, ridges: Flags, *, iterations: int, steps: int, seed: int | None
+) -> Pixels:
+    """The pheromone on each pixel. In each iteration, ants set out from a new share of the ridge pixels."""
     random = np.random.default_rng(seed)
     nests = random.permutation(np.flatnonzero(ridges))
     ant = _Ant(np.empty((2 * steps + 1, 2), np.int64), np.empty(N_CHANNELS), np.empty(3), new_stream())
     pheromone = np.zeros(ridges.shape, np.float32)
-    for number in range(rounds):
+    for number in range(iterations):
         pheromone *= 1 - _EVAPORATION
         # Sorted, because neighbouring ants find their pixels in the processor's cache.
         starts = np.sort(nests[number % _RIDGE_PIXELS_PER_ANT :: _RIDGE_PIXELS_PER_ANT])
         _send_ants(ant, channels, across, pheromone, starts, int(random.integers(2**63)))
-    # As a mean over the rounds, one threshold suits any number of them.
-    return pheromone / np.float32(sum((1 - _EVAPORATION) ** age for age in range(rounds)))
+    # As a mean over the iterations, one threshold suits any number of them.
+    return pheromone / np.float32(sum((1 - _EVAPORATION) ** age for age in range(iterations)))
 
 
 @kernel

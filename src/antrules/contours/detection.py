@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from antrules.contours.ridges import find_ridges, measure_contrast
 from antrules.data.files import FilePath, atomic_write
 from antrules.errors import InputError, import_extra
 from antrules.kernels.arrays import Flags
+from antrules.parameters import require_number, require_whole
 
 _PHEROMONE_POWER = 0.25
 _TRAIL_BLUR = 2.0
@@ -51,50 +51,42 @@ def find_contours(
     *,
     threshold: float = 1.0,
     sigma: float = 1.0,
-    rounds: int = 6,
+    iterations: int = 6,
     steps: int = 60,
     min_size: int = 5,
     random_state: int | None = 0,
 ) -> Contours:
     """Trace the outlines of objects in an image.
 
-    Parameters
-    ----------
-    image
-        A file, or a grey, RGB or RGBA array: floats in [0, 1], or integers.
-    threshold
-        The least strength of a contour. Lower values keep more.
-    sigma
-        The blur, in pixels. Raise it for large or noisy images.
-    rounds
-        Rounds of ants. With 0 there are none, and contrast alone decides.
-    steps
-        The most pixels that an ant walks each way from its start.
-    min_size
-        Contours of fewer pixels are dropped.
-    random_state
-        The seed, or None for a fresh one.
+    Args:
+        image: A file, or a grey, RGB or RGBA array: floats in [0, 1], or integers.
+        threshold: The least strength of a contour. Lower values keep more.
+        sigma: The blur, in pixels. Raise it for large or noisy images.
+        iterations: Waves of ants. With 0 there are none, and contrast alone decides.
+        steps: The most pixels that an ant walks each way from its start.
+        min_size: Contours of fewer pixels are dropped.
+        random_state: The seed, or None for a fresh one.
     """
-    _check_range("threshold", threshold, Real, 0, np.inf)
-    _check_range("sigma", sigma, Real, 0.5, 100)
-    _check_range("rounds", rounds, Integral, 0, 10_000)
-    _check_range("steps", steps, Integral, 1, 100_000)
-    _check_range("min_size", min_size, Integral, 0, np.inf)
+    require_number("threshold", threshold, 0)
+    require_number("sigma", sigma, 0.5, 100)
+    require_whole("iterations", iterations, 0, 10_000)
+    require_whole("steps", steps, 1, 100_000)
+    require_whole("min_size", min_size, 0)
     if random_state is not None:
-        _check_range("the seed", random_state, Integral, 0, np.inf)
+        require_whole("random_state (the seed)", random_state, 0, 2**63 - 1)
     thin = import_extra("skimage.morphology", "images").skeletonize
     channels = split_channels(read_image(image) if isinstance(image, str | os.PathLike) else as_rgb(image), sigma)
     ridges = thin(find_ridges(channels, sigma))
     contrast, across = measure_contrast(channels, N_CHANNELS)
-    if rounds:
-        pheromone = run_colony(channels, across, ridges, rounds=rounds, steps=steps, seed=random_state)
+    if iterations:
+        pheromone = run_colony(channels, across, ridges, iterations=iterations, steps=steps, seed=random_state)
         trails = ndimage.gaussian_filter(pheromone, _TRAIL_BLUR)  # ants also walk just beside a ridge
         rating = contrast[ridges] ** (1 - _PHEROMONE_POWER) * trails[ridges] ** _PHEROMONE_POWER
     else:
         pheromone, rating = contrast, contrast[ridges]
     strength = np.zeros_like(contrast)
     if rating.any():
-        strength[ridges] = rating / _default_cut(rating, contrast, with_ants=rounds > 0)
+        strength[ridges] = rating / _default_cut(rating, contrast, with_ants=iterations > 0)
     return Contours(_without_specks(strength > threshold, min_size), strength, pheromone)
 
 
@@ -109,10 +101,3 @@ def _without_specks(marked: Flags, min_size: int) -> Flags:
     """Drop the 8-connected pieces of fewer than `min_size` pixels."""
     pieces, _ = ndimage.label(marked, np.ones((3, 3)))
     return marked & (np.bincount(pieces.ravel()) >= min_size)[pieces]
-
-
-def _check_range(name: str, value: float, kind: type, lowest: float, highest: float) -> None:
-    if not isinstance(value, kind) or not lowest <= value <= highest:
-        number = "a whole number" if kind is Integral else "a number"
-        span = f"of at least {lowest}" if highest == np.inf else f"from {lowest} to {highest:,}"
-        raise InputError(f"{name} must be {number} {span}, not {value!r}")

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,10 @@ FilePath = str | os.PathLike[str]
 
 @contextmanager
 def atomic_write(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
-    """Open a file that replaces `path` only when the block succeeds. Text is UTF-8."""
+    """Open a file that replaces `path` only when the block succeeds. Text is UTF-8. "-" is standard output."""
+    if str(path) == "-":
+        yield sys.stdout.buffer if "b" in mode else sys.stdout
+        return
     text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
     if Path(path).exists() and not Path(path).is_file():  # a pipe or device cannot be replaced
         with Path(path).open(mode, **text) as stream:

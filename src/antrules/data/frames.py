@@ -17,7 +17,7 @@ SPELLINGS = "spellings"  # {column: {category: its other spellings}}
 HIERARCHIES = "hierarchies"  # {column: the paths that a hierarchical ARFF attribute declares}
 NOTICES = "notices"  # sentences about what was skipped or chosen
 # What a user may put there.
-KEEP = "keep"  # columns to learn from although they look like identifiers
+USE = "use"  # columns to learn from although they look like identifiers
 
 
 # A plain array stands only for numbers. It saves making a series, which costs more than a small column's work.
@@ -34,7 +34,7 @@ class Frame:
     named: bool = True
     index: pd.Index | None = None
     spellings: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
-    keep: Sequence[str] = ()
+    use: Sequence[str] = ()
 
     def series(self, position: int) -> pd.Series:
         return as_series(self.cells(position))
@@ -82,10 +82,10 @@ def _from_pandas(table: pd.DataFrame) -> Frame:
     labels = list(table.columns)
     names = tuple(str(label) for label in labels)
     check_names(names)
-    spellings, keep = table.attrs.get(SPELLINGS, {}), table.attrs.get(KEEP, ())
+    spellings, use = table.attrs.get(SPELLINGS, {}), table.attrs.get(USE, ())
     if table.attrs:  # pandas would deep-copy them for every column
         table = pd.DataFrame(table, copy=False)
-    return Frame(names, len(table), lambda position: table[labels[position]], True, table.index, spellings, keep)
+    return Frame(names, len(table), lambda position: table[labels[position]], True, table.index, spellings, use)
 
 
 def _from_array(array: np.ndarray[Any, Any]) -> Frame:

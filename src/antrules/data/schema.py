@@ -54,6 +54,14 @@ class Column:
             for spelling in (category, *self.spellings.get(category, ()))
         }
 
+    @cached_property
+    def holds_numbers(self) -> bool:
+        """Whether the categories are codes that floating point tells apart. Longer codes are compared as text."""
+        try:
+            return self.coded and all(abs(float(spelling)) < 2**53 for spelling in self.codes)
+        except ValueError:
+            return False
+
 
 @dataclass(frozen=True)
 class Schema:

@@ -1,7 +1,6 @@
 """CSV that a spreadsheet opens as data. A cell that it would run as a formula gets a leading apostrophe."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -35,34 +34,21 @@ def write_csv(frame: pd.DataFrame, path: FilePath | None = None) -> None:
 @contextmanager
 def csv_writer(path: FilePath | None = None) -> Iterator[Callable[[pd.DataFrame], None]]:
     """A function that appends frames to one CSV file. The file appears only if the block succeeds."""
-    with _output(path) as emit:
+    with atomic_write(path or "-") as stream:
         started = False
 
         def write(frame: pd.DataFrame) -> None:
             nonlocal started
             if not started:
-                emit(",".join(_cell(str(name)) for name in frame.columns) + "\n")
+                stream.write(",".join(_cell(str(name)) for name in frame.columns) + "\n")
                 started = True
             for start in range(0, len(frame), _ROWS_AT_ONCE):
                 columns = [_cells(column).tolist() for _, column in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
                 if len(columns) == 1:  # an empty line would not count as a row
                     columns = [[cell or '""' for cell in columns[0]]]
-                emit("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+                stream.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
 
         yield write
-
-
-@contextmanager
-def _output(path: FilePath | None) -> Iterator[Callable[[str], Any]]:
-    if path is not None and str(path) != "-":
-        with atomic_write(path) as stream:
-            yield stream.write
-    elif hasattr(sys.stdout, "buffer"):  # bytes, so that the locale has no say
-        sys.stdout.flush()
-        yield lambda text: sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
-    else:
-        yield sys.stdout.write
 
 
 def _cells(column: pd.Series) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from antrules.errors import InputError, import_extra
 from antrules.export.comparisons import SCORE_NAMES
+from antrules.export.pictures import new_figure
 
 if TYPE_CHECKING:
     from antrules.study.compare import Comparison
@@ -22,7 +23,7 @@ def plot_critical_difference(comparison: "Comparison", score: str = "accuracy") 
     ranks, half = ranking.ranks, math.ceil(len(ranking.ranks) / 2)
     first_label = 1.2 + 0.5 * len(ranking.groups)
     margin = 0.085 * max(map(len, ranks.index)) + 0.7
-    figure = _figure(4.5 + 2 * margin, 1.1 + 0.24 * (first_label + half))
+    figure = new_figure(4.5 + 2 * margin, 1.1 + 0.24 * (first_label + half))
     axes = figure.add_subplot()
     left, right = 1 - 0.03 * len(ranks), 1.03 * len(ranks)
     for place, (name, rank) in enumerate(ranks.items()):
@@ -47,8 +48,8 @@ def plot_accuracy_and_size(comparison: "Comparison", score: str = "accuracy") ->
     scores = 100 * comparison.scores(score).dropna(axis=1).mean()
     if scores.empty:
         raise InputError(f"no learner has {SCORE_NAMES[score]} on every table")
-    sizes = comparison.scores("conditions").clip(lower=1).map(math.log).mean(skipna=False).map(math.exp).to_dict()
-    figure = _figure(6 + 0.08 * max(map(len, scores.index)), max(4, 0.6 + 0.2 * len(scores)))
+    sizes = comparison.scores("n_conditions").clip(lower=1).map(math.log).mean(skipna=False).map(math.exp).to_dict()
+    figure = new_figure(6 + 0.08 * max(map(len, scores.index)), max(4, 0.6 + 0.2 * len(scores)))
     axes, handles = figure.add_subplot(), []
     scores = scores.sort_values(ascending=False)
     for number, (name, mean) in enumerate(scores.items()):
@@ -66,16 +67,16 @@ def plot_accuracy_and_size(comparison: "Comparison", score: str = "accuracy") ->
 
 def plot_trials(tuning: "Tuning") -> Any:
     """The trials of each search on all the rows, with the best score at each size. At most twelve are drawn."""
-    trials = tuning.trials[(tuning.trials["fold"] == "all") & tuning.trials["conditions"].notna()]
+    trials = tuning.trials[(tuning.trials["fold"] == "all") & tuning.trials["n_conditions"].notna()]
     searches = list(trials.groupby(["table", "learner"], sort=False))[:_MOST_PANELS]
     if not searches:
         raise InputError("no search on all the rows has models with a size")
     across = min(_PANELS_ACROSS, len(searches))
     down = math.ceil(len(searches) / across)
-    figure = _figure(4.5 * across, 3.4 * down)
+    figure = new_figure(4.5 * across, 3.4 * down)
     for number, ((table, learner), search) in enumerate(searches, 1):
         axes = figure.add_subplot(down, across, number)
-        points = search.assign(x=search["conditions"].clip(lower=1), y=100 * search[tuning.score]).sort_values("x")
+        points = search.assign(x=search["n_conditions"].clip(lower=1), y=100 * search[tuning.score]).sort_values("x")
         axes.plot("x", "y", ".", data=points, color="0.6", label="trial")
         axes.step(
             "x", "y", "o-", data=points[points["on_front"]], where="post", markersize=4, label="best for its size"
@@ -86,10 +87,6 @@ def plot_trials(tuning: "Tuning") -> Any:
         _label_axes(axes, tuning.score, "conditions")
     figure.axes[0].legend(frameon=False, fontsize="small")
     return figure
-
-
-def _figure(width: float, height: float) -> Any:
-    return import_extra("matplotlib.figure", "plots").Figure((width, height), layout="constrained")
 
 
 def _label_axes(axes: Any, score: str, size: str) -> None:

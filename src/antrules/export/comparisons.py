@@ -20,8 +20,8 @@ _FIGURES = {
     "accuracy": ("Accuracy %", 100, ".1f"),
     "balanced_accuracy": ("Balanced %", 100, ".1f"),
     "auc": ("AUC", 1, ".3f"),
-    "rules": ("Rules", 1, ".1f"),
-    "conditions": ("Conditions", 1, ".1f"),
+    "n_rules": ("Rules", 1, ".1f"),
+    "n_conditions": ("Conditions", 1, ".1f"),
     "seconds": ("Seconds", 1, ".3f"),
 }
 _MOST_PAIRS_ON_SCREEN = 15

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from antrules.errors import InputError, import_extra
+from antrules.errors import InputError
+from antrules.export.pictures import new_figure
 from antrules.model.predicates.rules import PredicateRules
 
 _MARKERS = "os^Dv"
@@ -17,7 +18,7 @@ def plot_effectiveness(model: Any) -> Any:
     model = getattr(model, "model_", model)
     if not isinstance(model, PredicateRules) or not model.front:
         raise InputError("only rules that the genetic learner found have a front to plot")
-    figure = import_extra("matplotlib.figure", "plots").Figure((7.5, 4.2), layout="constrained")
+    figure = new_figure(7.5, 4.2)
     axes, lines = figure.add_subplot(), {}
     for position, label in enumerate(model.target.classes):
         if points := [point for point in model.front if point.prediction == position]:

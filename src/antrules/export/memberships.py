@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from antrules.data.schema import Column, Kind
-from antrules.errors import InputError, import_extra, unknown_name
+from antrules.errors import InputError, unknown_name
+from antrules.export.pictures import new_figure
 from antrules.model.conditions import Operator
 from antrules.model.fuzzy import FuzzyRules
 from antrules.model.memberships import FuzzyTest
@@ -36,9 +37,7 @@ def plot_memberships(model: Any, columns: Sequence[str] | None = None, rules: Se
     names = _chosen_columns(bounds, columns)
     across = min(_PANELS_ACROSS, len(names))
     down = math.ceil(len(names) / across)
-    figure = import_extra("matplotlib.figure", "plots").Figure(
-        (3.4 * across + 2, 2.2 * down + 0.4), layout="constrained"
-    )
+    figure = new_figure(3.4 * across + 2, 2.2 * down + 0.4)
     styles = _styles(model, positions)
     lines: dict[int, Any] = {}
     for number, name in enumerate(names, 1):

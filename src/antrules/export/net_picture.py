@@ -4,8 +4,9 @@ import textwrap
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from antrules.errors import InputError, import_extra
+from antrules.errors import InputError
 from antrules.export.net_layout import lay_out
+from antrules.export.pictures import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +59,7 @@ def _canvas(points: list[Point], margin: float) -> Any:
     top, bottom = -0.3, max(y for _, y in points) + 0.3
     width, height = right - left, bottom - top
     dpi = min(110, (_MOST_PIXELS / (width * height)) ** 0.5, 60_000 / max(width, height))
-    figure = import_extra("matplotlib.figure", "plots").Figure(figsize=(width, height), dpi=dpi)
+    figure = new_figure(width, height, dpi, layout=None)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
     axes.set_axis_off()
     return axes

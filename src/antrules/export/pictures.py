@@ -7,12 +7,12 @@ from antrules.data.files import FilePath, atomic_write
 from antrules.errors import import_extra, unknown_name
 
 
-def new_figure(width: float, height: float) -> Any:
-    return import_extra("matplotlib.figure", "plots").Figure((width, height), layout="constrained")
+def new_figure(width: float, height: float, dpi: float = 130, layout: str | None = "constrained") -> Any:
+    return import_extra("matplotlib.figure", "plots").Figure((width, height), dpi=dpi, layout=layout)
 
 
 def save_figure(figure: Any, path: FilePath) -> None:
     if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
         raise unknown_name("picture format", kind, ["png", "svg", "pdf"])
     with atomic_write(path, "wb") as stream:
-        figure.savefig(stream, format=kind, dpi=130)
+        figure.savefig(stream, format=kind)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.encoding import category_text
-from antrules.errors import import_extra
 from antrules.export.drawings import colour
+from antrules.export.pictures import new_figure
 
 if TYPE_CHECKING:
     from antrules.study.evaluation import Evaluation
@@ -21,7 +21,7 @@ def plot_rules(results: "Evaluation") -> Any:
     names = [
         f"{rule['rule']}. {rule['conditions'] or 'otherwise'}: {category_text(rule['prediction'])}" for rule in rules
     ]
-    axes = _axes(9, 1.2 + 0.5 * len(rules))
+    axes = new_figure(9, 1.2 + 0.5 * len(rules)).subplots()
     starts = counts.cumsum(axis=1) - counts
     bars = [
         axes.barh(range(len(rules)), counts[:, at], left=starts[:, at], color=colour(at))
@@ -41,7 +41,7 @@ def plot_confusion(results: "Evaluation") -> Any:
     """The confusion matrix, each row shaded by its share of the true class."""
     names, counts = list(map(category_text, results.classes)), results.confusion
     shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
-    axes = _axes(3 + 0.45 * len(names), 2.6 + 0.45 * len(names))
+    axes = new_figure(3 + 0.45 * len(names), 2.6 + 0.45 * len(names)).subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (true, predicted), count in np.ndenumerate(counts):
         ink = "white" if shares[true, predicted] > 0.6 else "black"
@@ -54,11 +54,7 @@ def plot_confusion(results: "Evaluation") -> Any:
 
 def plot_front(front: pd.DataFrame) -> Any:
     """Cross-validated accuracy against size. Takes the result of `AntRulesClassifier.front`."""
-    ordered, axes = front.sort_values("conditions"), _axes(6, 3.5)
-    axes.plot(ordered["conditions"], 100 * ordered["accuracy"], marker="o", color=colour(0))
+    ordered, axes = front.sort_values("n_conditions"), new_figure(6, 3.5).subplots()
+    axes.plot(ordered["n_conditions"], 100 * ordered["accuracy"], marker="o", color=colour(0))
     axes.set(xlabel="Conditions", ylabel="Accuracy on unseen rows, %")
     return axes.figure
-
-
-def _axes(width: float, height: float) -> Any:
-    return import_extra("matplotlib.figure", "plots").Figure((width, height), layout="constrained").subplots()

@@ -26,7 +26,6 @@ from antrules.export.program import (
     Sum,
     Test,
     When,
-    holds_numbers,
     membership,
 )
 from antrules.export.translation import program_for
@@ -247,7 +246,7 @@ def _membership(column: Column, is_listed: bool, values: Sequence[str]) -> Eleme
 
 
 def _is_measured(column: Column) -> bool:
-    return column.is_continuous or holds_numbers(column)
+    return column.is_continuous or column.holds_numbers
 
 
 def _members(column: Column, condition: Condition) -> tuple[bool, list[str]]:
@@ -258,7 +257,7 @@ def _members(column: Column, condition: Condition) -> tuple[bool, list[str]]:
 
 def _input_type(column: Column) -> str:
     types = {Kind.NUMBER: "double", Kind.DATE: "dateTime", Kind.BOOLEAN: "boolean"}
-    return types.get(column.kind, "double" if holds_numbers(column) else "string")
+    return types.get(column.kind, "double" if column.holds_numbers else "string")
 
 
 def _label_type(labels: Sequence[Label]) -> str:

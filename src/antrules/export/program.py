@@ -137,20 +137,13 @@ def membership(column: Column, condition: Condition) -> tuple[bool, list[str]]:
     """A test of categories as (True, the spellings that pass), or as (False, the only known values that fail)."""
     accepted = condition.accepted_codes(column)
     is_listed = not accepted[len(column.categories)]
-    return is_listed, [spelling for spelling, code in column.codes.items() if accepted[code] == is_listed]
+    named = [column.categories[code] for code in (accepted[:-2] == is_listed).nonzero()[0].tolist()]
+    return is_listed, [spelling for category in named for spelling in (category, *column.spellings.get(category, ()))]
 
 
 def boolean_words(column: Column) -> dict[str, int]:
     """What a Boolean cell may be, as lower-case text, and whether it means 0 or 1."""
     return {word.lower(): code for word, code in column.codes.items()} | {"0": 0, "0.0": 0, "1": 1, "1.0": 1}
-
-
-def holds_numbers(column: Column) -> bool:
-    """Whether the categories are codes that floating point tells apart. Longer codes are compared as text."""
-    try:
-        return column.coded and all(abs(float(spelling)) < 2**53 for spelling in column.codes)
-    except ValueError:
-        return False
 
 
 def _leaves(part: Part) -> Iterator[Part]:

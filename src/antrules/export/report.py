@@ -117,7 +117,7 @@ def _results(results: "Evaluation", method: str) -> Iterator[str]:
 
 
 def _front(audit: "Audit") -> Iterator[str]:
-    points = [] if audit.front is None else list(zip(audit.front["conditions"], audit.front["accuracy"], strict=True))
+    points = [] if audit.front is None else list(zip(audit.front["n_conditions"], audit.front["accuracy"], strict=True))
     if points:
         yield "<p>Each dot is a list from the default learner, at its size and its cross-validated accuracy.</p>"
     yield front_chart(points, (audit.model.n_conditions, audit.held_out.accuracy), audit.held_out.baseline)

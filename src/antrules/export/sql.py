@@ -24,7 +24,6 @@ from antrules.export.program import (
     When,
     boolean_words,
     columns_in,
-    holds_numbers,
     membership,
     steps_in,
 )
@@ -130,7 +129,7 @@ class _Query:
             return f"CASE WHEN {text} IN ({true}) THEN 1 WHEN {text} IN ({false}) THEN 0 END"
         if column.kind is Kind.DATE:
             return dialect.date.format(value)
-        if column.kind is Kind.NUMBER or holds_numbers(column):
+        if column.kind is Kind.NUMBER or column.holds_numbers:
             return dialect.number.format(value)
         has_numerals = any(re.fullmatch("-?[0-9]+", category) for category in column.codes)
         return ((has_numerals and dialect.numerals) or dialect.text).format(value)
@@ -199,7 +198,7 @@ class _Query:
     def _category(self, column: Column, spelling: str) -> str:
         if column.kind is Kind.BOOLEAN:
             return str(column.codes[spelling])
-        if holds_numbers(column):
+        if column.holds_numbers:
             return self._number(float(spelling))
         return self._dialect.exact_literal.format(self._dialect.string(spelling))
 

@@ -22,9 +22,9 @@ from antrules.learners.registry import make_learner
 from antrules.model.base import Classifier
 from antrules.model.own_classifier import OwnClassifier
 from antrules.model.tree_base import KEPT_ROWS
+from antrules.parameters import require_number, require_whole
 from antrules.search.history import history_frame
 from antrules.search.hold_out import stratified_hold_out
-from antrules.search.parameters import require_number, require_whole
 from antrules.search.selection.adr import Selection
 
 

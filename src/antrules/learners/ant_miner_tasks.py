@@ -16,11 +16,11 @@ from antrules.learners.ant_miner import describe_variant
 from antrules.learners.base import Learner, warn_of_column_vector, without_identifiers
 from antrules.model.answers import answer_columns, class_positions
 from antrules.model.base import Model
+from antrules.parameters import require_flag
 from antrules.search.ant_miner.other_tasks import TaskSearch
 from antrules.search.ant_miner.recipe import Recipe
 from antrules.search.ant_miner.variants import OTHER_TASKS
 from antrules.search.history import history_frame
-from antrules.search.parameters import require_flag
 
 _MODULES = ("colony", "update", "pruner", "n_ants", "iterations", "stagnation", "min_cases", "max_uncovered", "q0")
 _POLISHED_CASES = 5

@@ -22,8 +22,8 @@ from antrules.data.frames import Frame, as_array, as_frame
 from antrules.errors import InputError, listing
 from antrules.kernels.threads import thread_count
 from antrules.model.base import Classifier, Model
+from antrules.parameters import require_number
 from antrules.search.crew import Crew
-from antrules.search.parameters import require_number
 
 # These change how fast a fit runs, not what it finds.
 _NOT_RECORDED = ("n_jobs", "progress", "random_state")
@@ -67,7 +67,7 @@ class Learner(BaseEstimator):
     def _crew(self) -> Crew:
         if self.max_time is not None:
             require_number("max_time", self.max_time, 0)
-        return Crew(thread_count(self.n_jobs), self.max_time, self.progress)
+        return Crew(thread_count(self.n_jobs), self.max_time, getattr(self, "progress", False))
 
     def _adopt(self, model: Model, frame: Frame, seed: int) -> None:
         settings = {name: _recorded(value) for name, value in self.get_params(deep=False).items()}
@@ -127,9 +127,9 @@ def warn_of_column_vector(labels: Any) -> None:
 
 def without_identifiers(dataset: Dataset, frame: Frame) -> Dataset:
     found = find_identifiers(dataset.schema, dataset.values)
-    if not (names := [name for name in found if name not in frame.keep]):
+    if not (names := [name for name in found if name not in frame.use]):
         return dataset
-    message = f"Left out {listing(names)}, as identifiers. To use them, set X.attrs['keep'] = {names} on a pandas frame"
+    message = f"Left out {listing(names)}, as identifiers. To use them, set X.attrs['use'] = {names} on a pandas frame"
     warnings.warn(message, stacklevel=5)
     return blanked(dataset, names)
 

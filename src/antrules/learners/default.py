@@ -16,9 +16,9 @@ from antrules.errors import InputError, listing, unknown_name
 from antrules.kernels.arrays import Ints
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
+from antrules.parameters import require_number, require_whole
 from antrules.search.crew import Crew
 from antrules.search.history import history_frame
-from antrules.search.parameters import require_number, require_whole
 from antrules.search.weights import resolve_class_weights
 from antrules.search.whole_list.front import COMPLEXITIES, size_front
 from antrules.search.whole_list.learning import ListSearch, Method
@@ -105,7 +105,7 @@ class AntRulesClassifier(ClassLearner):
     ) -> pd.DataFrame:
         """Lists from very short to long, to choose from. The estimator itself is left as it is.
 
-        Each row has the `complexity`, the numbers of `rules` and `conditions`, the cross-validated `accuracy`,
+        Each row has the `complexity`, `n_rules`, `n_conditions`, the cross-validated `accuracy`,
         the `model` learnt from all the rows, and `on_front`: whether it beats every shorter list.
         """
         for complexity in complexities:

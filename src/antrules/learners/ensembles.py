@@ -8,8 +8,8 @@ from antrules.data.dataset import Dataset
 from antrules.kernels.threads import thread_count
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
+from antrules.parameters import require_number, require_whole
 from antrules.search.ensembles.stacking import Design, learn_stack
-from antrules.search.parameters import require_number, require_whole
 from antrules.search.weights import resolve_class_weights
 
 

@@ -10,16 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 from antrules.data.dataset import Dataset, row_weights
 from antrules.data.frames import as_frame
 from antrules.errors import unknown_name
-from antrules.kernels.threads import thread_count
 from antrules.learners.base import ClassLearner
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import expression_text
 from antrules.model.predicates.rules import PredicateRules
-from antrules.search.crew import Crew
 from antrules.search.genetic.evolution import evolve
 from antrules.search.genetic.geography import split_geometry
 from antrules.search.genetic.settings import STRATEGIES, Settings, choose_functions
-from antrules.search.parameters import require_number
 from antrules.search.weights import resolve_class_weights
 
 
@@ -35,7 +32,7 @@ class GeneticClassifier(ClassLearner):
         layers: Shapes to compare with: a mapping from names to shapes, or a table or its path, with a column of
             shapes and a column `layer`.
         strategy: How the archive becomes a classifier: "list", "best" or "vote".
-        fitness: "sens_spec" is sensitivity times specificity; "acc_sens_spec" multiplies by accuracy too.
+        quality: "sens_spec" is sensitivity times specificity; "acc_sens_spec" multiplies by accuracy too.
         population: Rules in each class's niche.
         generations: Generations after the random first one.
         max_nodes: The most nodes in a rule. `x > 3 AND y = a` has seven.
@@ -62,7 +59,7 @@ class GeneticClassifier(ClassLearner):
         geometry: Any = None,
         layers: Any = None,
         strategy: str = "list",
-        fitness: str = "sens_spec",
+        quality: str = "sens_spec",
         population: int = 100,
         generations: int = 100,
         max_nodes: int = 31,
@@ -80,7 +77,7 @@ class GeneticClassifier(ClassLearner):
         self.geometry = geometry
         self.layers = layers
         self.strategy = strategy
-        self.fitness = fitness
+        self.quality = quality
         self.population = population
         self.generations = generations
         self.max_nodes = max_nodes
@@ -101,11 +98,6 @@ class GeneticClassifier(ClassLearner):
         origin = {**origin, "settings": {**origin["settings"], "strategy": _checked_strategy(strategy)}}
         self.strategy, self.model_ = strategy, replace(self._models[strategy], origin=origin)
         return self
-
-    def _crew(self) -> Crew:
-        if self.max_time is not None:
-            require_number("max_time", self.max_time, 0)
-        return Crew(thread_count(self.n_jobs), self.max_time)
 
     def _fit(self, table: Any, labels: Any, sample_weight: Any, **extras: Any) -> Self:
         frame, shapes, geography = split_geometry(as_frame(table), self.geometry, self.layers)

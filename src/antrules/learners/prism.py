@@ -6,8 +6,8 @@ from antrules.data.dataset import Dataset
 from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
+from antrules.parameters import require_number
 from antrules.search.covering.prism import MEASURES, learn_prism, learn_prism_ctc
-from antrules.search.parameters import require_number
 from antrules.search.weights import resolve_class_weights
 
 
@@ -41,7 +41,7 @@ class PrismCTCClassifier(ClassLearner):
     """Grow a Prism rule for every class, keep the best, and repeat (Liu, Chen and Cocea 2019). See docs/prism.md.
 
     Args:
-        measure: What "best" means: "confidence", "j_measure", "lift" or "leverage".
+        quality: What "best" means: "confidence", "j_measure", "lift" or "leverage".
         min_cases: The fewest rows of its own class that a rule may cover.
         class_weight: None, "balanced", or a weight for each class.
         n_jobs: Accepted so that learners can be swapped. The search uses one thread.
@@ -53,14 +53,14 @@ class PrismCTCClassifier(ClassLearner):
 
     def __init__(
         self,
-        measure: str = "j_measure",
+        quality: str = "j_measure",
         *,
         min_cases: float = 1,
         class_weight: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        self.measure = measure
+        self.quality = quality
         self.min_cases = min_cases
         self.class_weight = class_weight
         self.n_jobs = n_jobs
@@ -68,7 +68,7 @@ class PrismCTCClassifier(ClassLearner):
 
     def _learn(self, dataset: Dataset, seed: int) -> Classifier:
         require_number("min_cases", self.min_cases, 1)
-        if self.measure not in list(MEASURES):
-            raise unknown_name("measure", self.measure, MEASURES)
+        if self.quality not in list(MEASURES):
+            raise unknown_name("quality", self.quality, MEASURES)
         class_weights = resolve_class_weights(dataset, self.class_weight)
-        return learn_prism_ctc(dataset, MEASURES[self.measure], self.min_cases, class_weights)
+        return learn_prism_ctc(dataset, MEASURES[self.quality], self.min_cases, class_weights)

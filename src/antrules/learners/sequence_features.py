@@ -13,13 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from antrules.data.frames import as_series
 from antrules.errors import InputError
 from antrules.kernels.arrays import Floats, Ints
+from antrules.parameters import require_whole
 from antrules.patterns.sequences.constraints import Timing
 from antrules.patterns.sequences.database import Pattern, SequenceDatabase
 from antrules.patterns.sequences.matching import Matcher
 from antrules.patterns.sequences.mining import mine_sequences
 from antrules.patterns.sequences.tables import as_database
 from antrules.patterns.sequences.text import pattern_text
-from antrules.patterns.settings import check_count, support_count
+from antrules.patterns.settings import support_count
 
 _SHORTLIST = 5  # candidates counted exactly, per column wanted
 
@@ -58,7 +59,7 @@ class SequenceFeatures(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        check_count("max_features", self.max_features)
+        require_whole("max_features", self.max_features, 1)
         database = as_database(X)
         classes = np.zeros(len(database), np.int64) if y is None else pd.factorize(as_series(y))[0]
         if len(classes) != len(database) or (classes < 0).any():

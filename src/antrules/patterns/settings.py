@@ -1,6 +1,6 @@
 """Checks for the settings that the miners share."""
 
-from math import ceil, isfinite
+from math import ceil
 from numbers import Integral, Real
 
 from antrules.errors import InputError
@@ -16,16 +16,6 @@ def support_count(min_support: float, n_sequences: int) -> int:
     elif isinstance(min_support, Real) and 0 < float(min_support) <= 1:
         return max(1, ceil(min_support * n_sequences - 1e-9))  # the margin keeps 0.07 of 100 at 7
     raise InputError(f"min_support must be a count of 1 or more, or a share above 0 and up to 1.0, not {min_support!r}")
-
-
-def check_count(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of 1 or more, not {value!r}")
-
-
-def check_amount(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value) or value < 0:
-        raise InputError(f"{name} must be a number of 0 or more, not {value!r}")
 
 
 def too_many_patterns(max_patterns: int, advice: str) -> InputError:

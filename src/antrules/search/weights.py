@@ -9,7 +9,7 @@ import numpy as np
 from antrules.data.dataset import Dataset
 from antrules.errors import InputError, unknown_name
 from antrules.model.rules import rounded
-from antrules.search.parameters import require_number
+from antrules.parameters import require_number
 
 
 def resolve_class_weights(dataset: Dataset, class_weight: Any) -> tuple[float, ...] | None:

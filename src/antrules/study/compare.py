@@ -8,7 +8,7 @@ import pandas as pd
 
 from antrules.data.files import FilePath
 from antrules.errors import InputError, unknown_name
-from antrules.search.parameters import require_whole
+from antrules.parameters import require_whole
 from antrules.study.contenders import gather_learners
 from antrules.study.runner import Runner, enter
 from antrules.study.scores import FIGURES, SCORES, Figures
@@ -33,7 +33,7 @@ class Comparison:
     @classmethod
     def of(cls, places: Sequence[tuple[Any, ...]], figures: Sequence[Figures], n_reused: int) -> "Comparison":
         measured = pd.DataFrame(figures, columns=[*FIGURES, "error"]).astype(dict.fromkeys(FIGURES, float))
-        counts = measured.astype({"rules": "Int64", "conditions": "Int64", "terms": "Int64", "error": object})
+        counts = measured.astype({"n_rules": "Int64", "n_conditions": "Int64", "n_terms": "Int64", "error": object})
         return cls(pd.DataFrame(places, columns=_PLACE).join(counts), n_reused)
 
     @property

@@ -15,7 +15,7 @@ from antrules.study.folds import FoldResult, evaluate_fold
 from antrules.study.tables import Split, Table
 
 SCORES = ("accuracy", "balanced_accuracy", "auc")
-FIGURES = (*SCORES, "rules", "conditions", "terms", "seconds", "cpu_seconds")
+FIGURES = (*SCORES, "n_rules", "n_conditions", "n_terms", "seconds", "cpu_seconds")
 _WORTH_REPEATING_SECONDS = 1.0
 
 Figures = dict[str, Any]
@@ -99,21 +99,21 @@ def _fold_auc(result: FoldResult, inputs: pd.DataFrame) -> float:
 
 
 def model_sizes(learner: Any) -> dict[str, float]:
-    """`terms` counts an interval once, as the Ant-Miner papers do. A model that is not rules or a tree has no size."""
+    """`n_terms` counts an interval once, as the Ant-Miner papers do. Only rules and trees have a size."""
     if learner is None:
-        return {"rules": 1, "conditions": 0, "terms": 0}
+        return {"n_rules": 1, "n_conditions": 0, "n_terms": 0}
     if isinstance(learner, Pipeline):
         return model_sizes(learner[-1])
     if hasattr(learner, "best_estimator_"):
         return model_sizes(learner.best_estimator_)
     if isinstance(learner, DecisionTreeClassifier):
         depths = learner.tree_.compute_node_depths()[learner.tree_.children_left < 0] - 1
-        return {"rules": len(depths), "conditions": int(depths.sum())}
+        return {"n_rules": len(depths), "n_conditions": int(depths.sum())}
     model: Any = getattr(learner, "model_", None)
     if not hasattr(model, "n_conditions"):
         return {}
-    sizes = {"rules": int(model.n_rules), "conditions": int(model.n_conditions)}
+    sizes = {"n_rules": int(model.n_rules), "n_conditions": int(model.n_conditions)}
     rules = getattr(model, "rules", None)
     if rules is None or not all(hasattr(rule, "conditions") for rule in rules):
         return dict(sizes)
-    return {**sizes, "terms": sum(len({test.column for test in rule.conditions}) for rule in rules)}
+    return {**sizes, "n_terms": sum(len({test.column for test in rule.conditions}) for rule in rules)}

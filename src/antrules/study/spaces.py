@@ -54,7 +54,7 @@ _SPACES: dict[str, Space] = {
     },
     "StreamAntMinerClassifier": {"min_cases": _MIN_CASES, "buffer_size": Range(200, 5000, log=True)},
     "PrismClassifier": {"min_cases": _MIN_CASES},
-    "PrismCTCClassifier": {"min_cases": _MIN_CASES, "measure": ["confidence", "j_measure", "lift", "leverage"]},
+    "PrismCTCClassifier": {"min_cases": _MIN_CASES, "quality": ["confidence", "j_measure", "lift", "leverage"]},
     "FuzzyRuleClassifier": {
         "min_cases": _MIN_CASES,
         "norm": ["min", "product", "lukasiewicz"],

@@ -17,7 +17,7 @@ from sklearn.base import clone
 
 from antrules.data.files import FilePath
 from antrules.errors import InputError, import_extra
-from antrules.search.parameters import require_number, require_whole
+from antrules.parameters import require_number, require_whole
 from antrules.study.compare import Comparison, check_design, check_score
 from antrules.study.contenders import gather_learners
 from antrules.study.runner import Runner, enter
@@ -165,7 +165,7 @@ class _Search:
         return [runner.plan(self.table, split, entrant) for split in splits]
 
     def record(self, trial: Any, settings: dict[str, Any], fits: Sequence[Figures]) -> None:
-        score, conditions, seconds = (_mean(fits, figure) for figure in (self.goal.score, "conditions", "seconds"))
+        score, conditions, seconds = (_mean(fits, figure) for figure in (self.goal.score, "n_conditions", "seconds"))
         error = next((fit["error"] for fit in fits if "error" in fit), None)
         if error is None and (math.isnan(score) or (self.goal.size and math.isnan(conditions))):
             lacking = self.goal.score if math.isnan(score) else "size"
@@ -191,7 +191,7 @@ class _Search:
         chosen = self.chosen()
         for number, trial in enumerate(self.trials):
             place = {"table": self.table.name, "learner": self.name, "fold": self.fold, "trial": number}
-            figures = {self.goal.score: trial.score, "conditions": trial.conditions, "seconds": trial.seconds}
+            figures = {self.goal.score: trial.score, "n_conditions": trial.conditions, "seconds": trial.seconds}
             marks = {"chosen": trial is chosen, "on_front": self._is_on_front(trial), "error": trial.error}
             yield place | figures | marks | {"settings": json.dumps(trial.settings, default=repr)}
 

@@ -11,12 +11,13 @@ from scipy.sparse import csr_matrix
 from sklearn.decomposition import LatentDirichletAllocation
 
 from antrules.errors import InputError
+from antrules.parameters import require_whole
 from antrules.patterns.aspects.opinions import polarity, score, word_valences
 from antrules.patterns.aspects.targets import Cues, are_targets, read_cues
 from antrules.patterns.aspects.terms import candidates, frequent_terms
 from antrules.patterns.aspects.vocabulary import VAGUE_NOUNS
 from antrules.patterns.aspects.words import Tagger, default_tagger, default_valences, singular, split_words
-from antrules.patterns.settings import check_count, support_count
+from antrules.patterns.settings import support_count
 
 POLARITIES = ["positive", "negative", "neutral"]
 
@@ -60,7 +61,7 @@ def mine_aspects(
         valences: How positive or negative each lower-case word is, from about -4 to 4.
         random_state: Seeds the grouping.
     """
-    check_count("n_categories", n_categories)
+    require_whole("n_categories", n_categories, 1)
     texts = _texts(posts)
     tagger, valences = tagger or default_tagger(), default_valences() if valences is None else valences
     parsed = {number: split_words(text, tagger) for number, text in enumerate(texts)}

@@ -9,8 +9,8 @@ import pandas as pd
 
 from antrules.errors import InputError
 from antrules.kernels.arrays import Floats
+from antrules.parameters import require_number
 from antrules.patterns.columns import Columns
-from antrules.patterns.settings import check_amount
 
 DAY = 86_400.0
 
@@ -50,7 +50,7 @@ def read_intervals(source: Any, window: float | None = None, day_start: float = 
     in seconds and defaults to a day, which begins `day_start` hours after midnight. Numbers need a `window`.
     `options` go to `read_table`.
     """
-    check_amount("day_start", day_start)
+    require_number("day_start", day_start, 0)
     columns = Columns.load(source, ["start", "end", "x", "y", "z"], **options)
     (starts, dated), (ends, end_dated) = columns.times("start"), columns.times("end")
     if dated != end_dated:
@@ -94,7 +94,7 @@ def merge(table: pd.DataFrame, pause: float = 0) -> pd.DataFrame:
 def _period(window: float | None, day_start: float, dated: bool, prefix: str) -> float:
     if not dated and (window is None or day_start):
         raise InputError(f"{prefix}times are numbers, so add a 'sequence' column or give a window and no day_start")
-    check_amount("window", DAY if window is None else window)
+    require_number("window", DAY if window is None else window, 0)
     if window == 0 or day_start >= 24:
         raise InputError("window must be above 0, and day_start below 24 hours")
     return DAY if window is None else float(window)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from antrules.errors import InputError
+from antrules.parameters import require_number, require_whole
 from antrules.patterns.intervals.database import IntervalDatabase, read_intervals
 from antrules.patterns.intervals.results import IntervalPatterns
 from antrules.patterns.intervals.search import ENDS, Endpoints, Prefixes, extend
-from antrules.patterns.settings import MAX_PATTERNS, check_amount, check_count, support_count, too_many_patterns
+from antrules.patterns.settings import MAX_PATTERNS, support_count, too_many_patterns
 
 _BATCH_PREFIXES, _BATCH_OCCURRENCES = 20_000, 500_000
 
@@ -33,8 +34,8 @@ def mine_intervals(
         max_distance: The furthest apart that two labels of a pattern may be.
         max_patterns: Finding more is an error.
     """
-    check_count("max_intervals", max_intervals)
-    check_count("max_patterns", max_patterns)
+    require_whole("max_intervals", max_intervals, 1)
+    require_whole("max_patterns", max_patterns, 1)
     database = data if isinstance(data, IntervalDatabase) else read_intervals(data)
     minimum = support_count(min_support, len(database))
     endpoints = _endpoints(database, minimum, max_span, max_distance)
@@ -65,12 +66,12 @@ def _endpoints(data: IntervalDatabase, minimum: int, max_span: float | None, max
     order = np.lexsort((steps, times, owners))
     near, span = np.empty((0, 0), np.bool_), np.inf
     if max_distance is not None:
-        check_amount("max_distance", max_distance)
+        require_number("max_distance", max_distance, 0)
         if data.distances is None:
             raise InputError("max_distance needs a 'location' column, or 'x', 'y' and 'z'")
         near = data.distances <= max_distance * (1 + 1e-12)
     if max_span is not None:
-        check_amount("max_span", max_span)
+        require_number("max_span", max_span, 0)
         span = max_span + 2 * float(np.spacing(np.abs(times).max(initial=0)))  # inclusive despite rounding
     starts = np.searchsorted(owners[order], np.arange(len(data) + 1))
     return Endpoints(steps[order], times[order].astype(float), owners[order], starts, near, span)

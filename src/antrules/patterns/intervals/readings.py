@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from antrules.parameters import require_number
 from antrules.patterns.columns import Columns
 from antrules.patterns.intervals.database import merge
-from antrules.patterns.settings import check_amount
 
 
 def intervals_from_power(
@@ -19,7 +19,7 @@ def intervals_from_power(
     joined, and then runs shorter than `min_on` are dropped; with dates, both are in seconds.
     """
     for name, value in {"threshold": threshold, "min_off": min_off, "min_on": min_on}.items():
-        check_amount(name, value)
+        require_number(name, value, 0)
     columns = Columns.load(source, ["time", "power"], **options)
     times, dated = columns.times("time")
     labels = columns.filled("label").astype(str).to_numpy()

@@ -8,13 +8,14 @@ from math import ceil, nan
 from typing import TYPE_CHECKING
 
 from antrules.errors import InputError
+from antrules.parameters import require_whole
 from antrules.patterns.processes.automata import unite
 from antrules.patterns.processes.logs import Log, Trace, read_log
 from antrules.patterns.processes.maximal import Block, Pattern, maximal_patterns
 from antrules.patterns.processes.nets import PetriNet, to_net
 from antrules.patterns.processes.replay import Conformance, Player
 from antrules.patterns.processes.selection import Choice, choose_net, frequent
-from antrules.patterns.settings import check_count, support_count
+from antrules.patterns.settings import support_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,9 +52,9 @@ def discover_process(
         min_activity_support: Ignore the activities that occur in fewer cases than this count or share.
         max_states: The most states of an exact model, which bounds its memory.
     """
-    check_count("max_states", max_states)
+    require_whole("max_states", max_states, 1)
     if max_transitions is not None:
-        check_count("max_transitions", max_transitions)
+        require_whole("max_transitions", max_transitions, 1)
     traces = read_log(log)
     supports = (support_count(support, len(traces)) for support in (min_support, min_activity_support))
     return ProcessModel(traces, _Settings(exact, max_transitions, next(supports), next(supports), max_states))

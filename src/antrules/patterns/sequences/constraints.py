@@ -8,8 +8,8 @@ import numpy as np
 from antrules.errors import InputError
 from antrules.kernels.arrays import Floats, Indices, Ints
 from antrules.kernels.compiler import kernel
+from antrules.parameters import require_number, require_whole
 from antrules.patterns.sequences.database import SequenceDatabase
-from antrules.patterns.settings import check_amount, check_count
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class Shape:
     required: tuple[Hashable, ...] = ()
 
     def __post_init__(self) -> None:
-        check_count("min_length", self.min_length)
+        require_whole("min_length", self.min_length, 1)
         if self.max_length is not None:
-            check_count("max_length", self.max_length)
+            require_whole("max_length", self.max_length, 1)
             if self.max_length < self.min_length:
                 raise InputError(f"max_length ({self.max_length}) is below min_length ({self.min_length})")
 
@@ -40,7 +40,9 @@ class Timing:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if value is not None:
-                (check_count if name == "max_gap" else check_amount)(name, value)
+                require_number(name, value, 0)
+        if self.max_gap is not None:
+            require_whole("max_gap", self.max_gap, 1)
         if self.max_interval is not None and self.max_interval < (self.min_interval or 0):
             raise InputError(f"max_interval ({self.max_interval}) is below min_interval ({self.min_interval})")
 

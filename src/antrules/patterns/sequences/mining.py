@@ -9,6 +9,7 @@ import pandas as pd
 from antrules.errors import InputError, unknown_name
 from antrules.kernels.arrays import Ints
 from antrules.kernels.threads import thread_count
+from antrules.parameters import require_whole
 from antrules.patterns.sequences.collecting import Collector, Piece, no_patterns
 from antrules.patterns.sequences.constraints import Shape, Timing
 from antrules.patterns.sequences.containment import outermost
@@ -17,7 +18,7 @@ from antrules.patterns.sequences.index import build_index, count_items
 from antrules.patterns.sequences.search import CLOSED, FREQUENT, LEAVES, MAXIMAL, SUPPORT, Goal
 from antrules.patterns.sequences.tables import as_database
 from antrules.patterns.sequences.workers import Search
-from antrules.patterns.settings import MAX_PATTERNS, check_count, support_count
+from antrules.patterns.settings import MAX_PATTERNS, support_count
 
 Kind = Literal["frequent", "closed", "maximal"]
 _KINDS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL}
@@ -40,34 +41,22 @@ def mine_sequences(
 ) -> pd.DataFrame:
     """Find the patterns that many sequences contain, in order but not necessarily side by side.
 
-    Parameters
-    ----------
-    data
-        The result of `read_spmf` or `read_sequences`; a frame with columns `sequence`, `time` and `item`;
-        or lists, whose elements are items or collections of simultaneous items.
-    min_support
-        A whole number counts sequences. A float is a share of them.
-    kind
-        "closed" leaves out a pattern if a longer one with the same support contains it, and "maximal" if
-        any longer frequent one does.
-    min_length, max_length
-        Bounds on the number of items.
-    required
-        Items that every pattern must hold.
-    max_gap
-        The most positions from one itemset to the next; 1 means adjacent.
-    min_interval, max_interval
-        Inclusive bounds on the time from one itemset to the next. Dates count in seconds.
-    max_span
-        The most time from the first itemset to the last; without timestamps, the most positions.
-    max_patterns
-        Finding more is an error.
-    n_jobs
-        Threads; -1 uses every core. The result does not depend on it.
+    Args:
+        data: The result of `read_spmf` or `read_sequences`; a frame with columns `sequence`, `time` and `item`; or
+            lists, whose elements are items or collections of simultaneous items.
+        min_support: A whole number counts sequences. A float is a share of them.
+        kind: "closed" leaves out a pattern if a longer one with the same support contains it, and "maximal" if any
+            longer frequent one does.
+        min_length, max_length: Bounds on the number of items.
+        required: Items that every pattern must hold.
+        max_gap: The most positions from one itemset to the next; 1 means adjacent.
+        min_interval, max_interval: Inclusive bounds on the time from one itemset to the next. Dates count in seconds.
+        max_span: The most time from the first itemset to the last; without timestamps, the most positions.
+        max_patterns: Finding more is an error.
+        n_jobs: Threads; -1 uses every core. The result does not depend on it.
 
-    Returns
-    -------
-    A frame with `pattern` (a tuple of itemsets, each a tuple), `length` and `support`, shortest first.
+    Returns:
+        A frame with `pattern` (a tuple of itemsets, each a tuple), `length` and `support`, shortest first.
 
     >>> mine_sequences([["a", "b", "c"], ["a", "c"]], 2, "maximal")
             pattern  length  support
@@ -75,7 +64,7 @@ def mine_sequences(
     """
     if kind not in _KINDS:
         raise unknown_name("kind", kind, _KINDS)
-    check_count("max_patterns", max_patterns)
+    require_whole("max_patterns", max_patterns, 1)
     shape = Shape(min_length, max_length, _as_items(required))
     timing = Timing(max_gap, min_interval, max_interval, max_span)
     n_threads = thread_count(n_jobs)

@@ -14,17 +14,22 @@ from antrules.patterns.sequences.database import SequenceDatabase, from_entries,
 
 
 def read_sequences(
-    source: Any, sequence: str = "sequence", item: str = "item", time: str | None = "time", **options: Any
+    source: Any,
+    sequence: str = "sequence",
+    item: str = "item",
+    time: str = "time",
+    keep_order: bool = False,
+    **options: Any,
 ) -> SequenceDatabase:
     """Read a long table from a file or a frame. Sequences keep the order in which they first appear.
 
-    Rows of one sequence with equal times form an itemset. With `time=None`, each row is an itemset and the
+    Rows of one sequence with equal times form an itemset. With `keep_order`, each row is an itemset and the
     rows' order counts. `options` go to `read_table`.
     """
-    columns = Columns.load(source, [time] if time else [], **options)
+    columns = Columns.load(source, [] if keep_order else [time], **options)
     owners, names = pd.factorize(columns.filled(sequence))
-    moments = np.arange(columns.n_rows) if time is None else columns.times(time).values
-    database = from_entries(len(names), owners, moments, columns.filled(item).tolist(), timed=time is not None)
+    moments = np.arange(columns.n_rows) if keep_order else columns.times(time).values
+    database = from_entries(len(names), owners, moments, columns.filled(item).tolist(), timed=not keep_order)
     return replace(database, names=names.tolist())
 
 

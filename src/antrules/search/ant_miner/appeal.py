@@ -6,7 +6,9 @@ from antrules.kernels.compiler import inline, routine
 from antrules.kernels.vectors import fill
 from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.memo import Key, claim_vector, recall_interval, salted, store_interval
+from antrules.search.ant_miner.modules import Continuous
 from antrules.search.ant_miner.ranks import rows_between
+from antrules.search.ant_miner.rows import common_weight
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.terms import is_fixed
 from antrules.search.colony import must_stop
@@ -53,6 +55,9 @@ def _work_out_heuristic(search: Search, ant: Ant, base: Bits, kind: int, vertex:
         rows = ant.spare[0]
         low, high = interval_for(search, ant, term.column, base, (draft.base_first, draft.base_second))
         rows_between(search.ranks, term.column, low, high, rows)
+    elif common_weight(search.rows, base, rows) < search.settings.min_weight:  # no ant could ever add it
+        ant.vectors.vectors[draft.vector, vertex] = 0.0
+        return
     value = hooks.term_heuristic(search.task, search, ant, base, rows, kind)
     ant.vectors.vectors[draft.vector, vertex] = value if value >= _NEGLIGIBLE else 0.0
 
@@ -60,7 +65,9 @@ def _work_out_heuristic(search: Search, ant: Ant, base: Bits, kind: int, vertex:
 @inline
 def interval_for(search: Search, ant: Ant, column: int, cover: Bits, key: Key) -> tuple[int, int]:
     """The interval that a column offers for the covered rows, whose fingerprint is `key`, or (0, 0)."""
-    question = salted(key, (ant.draft[0].label + 1) * len(search.ranks.n_ranks) + column)
+    method = search.settings.continuous
+    suits_class = method == Continuous.DISCRIMINATION or method == Continuous.LAPLACE
+    question = salted(key, suits_class * (ant.draft[0].label + 1) * len(search.ranks.n_ranks) + column)
     found, low, high = recall_interval(search.memo, question)
     if not found:
         if must_stop(search.board):

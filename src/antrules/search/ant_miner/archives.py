@@ -18,7 +18,7 @@ FRESH = -1
 class Archives(NamedTuple):
     """Each array has a row per archive, and a column per entry, best first.
 
-    The odds have one more column, for a value drawn afresh from the whole domain.
+    The odds have one more column, for a value drawn afresh from the whole domain, and each row of them sums to 1.
     """
 
     sizes: Ints
@@ -29,6 +29,7 @@ class Archives(NamedTuple):
     value_odds: Floats
     side_odds: Floats
     rank_weights: Floats
+    total_weight: float
 
 
 def new_archives(n_archives: int, n_entries: int) -> Archives:
@@ -37,7 +38,15 @@ def new_archives(n_archives: int, n_entries: int) -> Archives:
     qualities, values, sides, deviations = np.zeros((4, n_archives, n_entries))
     value_odds, side_odds = np.empty((2, n_archives, n_entries + 1))
     return Archives(
-        np.zeros(n_archives, np.int64), qualities, values, sides, deviations, value_odds, side_odds, weights
+        np.zeros(n_archives, np.int64),
+        qualities,
+        values,
+        sides,
+        deviations,
+        value_odds,
+        side_odds,
+        weights,
+        float(weights.sum()),
     )
 
 
@@ -52,7 +61,7 @@ def draw_entry(archives: Archives, archive: int, odds: Floats, stream: Bits) -> 
     """The entry whose category or side is to be used again, or FRESH."""
     if archives.sizes[archive] < len(archives.rank_weights):
         return FRESH
-    entry = spin(stream, odds[archive], total(odds[archive]))
+    entry = spin(stream, odds[archive], 1.0)
     return FRESH if entry == len(archives.rank_weights) else entry
 
 
@@ -66,7 +75,7 @@ def draw_side(archives: Archives, archive: int, stream: Bits) -> bool:
 def draw_threshold(archives: Archives, archive: int, lowest: float, highest: float, stream: Bits) -> float:
     if archives.sizes[archive] < len(archives.rank_weights):
         return lowest + uniform(stream) * (highest - lowest)
-    entry = spin(stream, archives.rank_weights, total(archives.rank_weights))
+    entry = spin(stream, archives.rank_weights, archives.total_weight)
     drawn = archives.values[archive, entry] + archives.deviations[archive, entry] * normal(stream)
     return min(highest, max(lowest, drawn))
 
@@ -101,6 +110,9 @@ def _set_odds(rank_weights: Floats, values: Floats, n_values: int, odds: Floats)
         odds[entry] = rank_weights[entry] / n_users if n_better == 0 else 0.0
         n_unused -= n_better == 0
     odds[len(values)] = n_values * _LOCALITY / n_unused if n_unused > 0 else 0.0
+    whole = total(odds)
+    for entry in range(len(odds)):
+        odds[entry] /= whole
 
 
 @inline

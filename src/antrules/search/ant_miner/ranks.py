@@ -94,13 +94,12 @@ def rows_between(ranks: Ranks, column: int, low: int, high: int, out: Bits) -> N
 def rank_above(ranks: Ranks, column: int, threshold: float, low: int, high: int) -> int:
     """The first rank from `low` to `high` whose value is above the threshold, or else `high`."""
     values = ranks.values[column]
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] > threshold:
-            high = middle
-        else:
-            low = middle + 1
-    return low
+    width = high - low
+    while width > 1:  # no branch on the values, which a processor could not foresee
+        half = width >> 1
+        low += half * (values[np.uint64(low + half - 1)] <= threshold)
+        width -= half
+    return low + (width == 1 and values[low] <= threshold)
 
 
 @inline

@@ -7,8 +7,8 @@ from enum import IntEnum
 from typing import Any, Self
 
 from antrules.errors import InputError, unknown_name
+from antrules.parameters import require_flag, require_number, require_whole
 from antrules.search.ant_miner import modules
-from antrules.search.parameters import require_flag, require_number, require_whole
 from antrules.search.quality import Quality
 
 # Takes the weights of the true positives, false positives, false negatives and true negatives.

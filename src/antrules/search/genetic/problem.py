@@ -114,5 +114,5 @@ def _grammar(functions: FunctionSet, settings: Settings) -> Grammar:
 
     relations = np.flatnonzero([name in functions.names for name in RELATIONS])
     limits = int(settings.max_nodes), int(settings.max_depth)
-    negation, times_accuracy = "not" in functions.names, settings.fitness == "acc_sens_spec"
+    negation, times_accuracy = "not" in functions.names, settings.quality == "acc_sens_spec"
     return Grammar(ops("and", "or"), relations, ops("+", "-", "*", "/"), negation, *limits, times_accuracy)

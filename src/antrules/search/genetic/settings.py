@@ -6,10 +6,10 @@ from typing import Any
 
 from antrules.errors import InputError, unknown_name
 from antrules.model.predicates.functions import BOOLEAN, BUILT_IN, NUMBER, TYPES, Function
-from antrules.search.parameters import require_number, require_whole
+from antrules.parameters import require_number, require_whole
 
 STRATEGIES = ("best", "vote", "list")
-FITNESSES = ("sens_spec", "acc_sens_spec")
+QUALITIES = ("sens_spec", "acc_sens_spec")
 
 
 def _members(*groups: str) -> tuple[str, ...]:
@@ -27,7 +27,7 @@ _NAMES = ("=", "!=", "is_null", *BUILT_IN)
 
 @dataclass(frozen=True)
 class Settings:
-    fitness: str
+    quality: str
     population: int
     generations: int
     max_nodes: int
@@ -38,8 +38,8 @@ class Settings:
     archive_size: int
 
     def __post_init__(self) -> None:
-        if self.fitness not in FITNESSES:
-            raise unknown_name("fitness", self.fitness, FITNESSES)
+        if self.quality not in QUALITIES:
+            raise unknown_name("quality", self.quality, QUALITIES)
         for name, lowest in (("population", 2), ("generations", 0), ("max_nodes", 1), ("max_depth", 1)):
             require_whole(name, getattr(self, name), lowest)
         require_whole("archive_size", self.archive_size, 1)

@@ -28,13 +28,13 @@ def size_front(
     front = pd.DataFrame(
         {
             "complexity": complexities,
-            "rules": [model.n_rules for model in models],
-            "conditions": [model.n_conditions for model in models],
+            "n_rules": [model.n_rules for model in models],
+            "n_conditions": [model.n_conditions for model in models],
             "accuracy": _held_out_accuracies(dataset, groups, prepare, complexities, seed),
             "model": models,
         }
     )
-    front = front[~front["model"].map(str).duplicated()].sort_values("conditions", kind="stable", ignore_index=True)
+    front = front[~front["model"].map(str).duplicated()].sort_values("n_conditions", kind="stable", ignore_index=True)
     return front.assign(on_front=front["accuracy"] > front["accuracy"].cummax().shift(fill_value=-1.0))
 
 

@@ -21,6 +21,7 @@ from antrules.search.whole_list.optimiser import Optimiser
 from antrules.search.whole_list.prices import Prices
 from antrules.search.whole_list.risk_levels import LEVEL_DIRECTIONS, level_payoffs
 from antrules.search.whole_list.sample import draw_sample
+from antrules.search.whole_list.screening import promising_columns
 from antrules.search.whole_list.state import Settings
 from antrules.search.whole_list.table import Bins
 from antrules.search.whole_list.teacher import N_INVENTED, Lesson, teach
@@ -80,6 +81,9 @@ class ListSearch:
         self.memberships = self.sample.memberships(dataset.n_classes)
         totals, nats = self.memberships.sum(axis=1), prices.term_nats(self.columns)
         self.problem = prices.Problem(totals.sum(), dataset.n_classes, nats, totals.sum() - totals.max())
+        # Only the search is narrowed. Prices and the teacher see every column, or the choice would pass for skill.
+        self._searched = promising_columns(self.bins, self.columns, self.sample, dataset.n_classes)
+        self._searched_binned = [self.binned[position] for position in self._searched]
         self._plans: dict[int, _Plan] = {}
 
     def plan(self, complexity: float) -> _Plan:
@@ -98,7 +102,7 @@ class ListSearch:
             optimiser = plan.optimiser.continuing(plan.start)
             optimiser.run(*plan.prices.at(complexity), self._rounds())
             self.histories.append(optimiser.history)
-            rules = best_rules(optimiser.search.lists, self.binned)
+            rules = best_rules(optimiser.search.lists, self._searched_binned)
             if self.ranks:  # the classes follow from the counts
                 rules = [Rule(rule.conditions, 0) for rule in rules]
             elif self.method.refining:
@@ -159,7 +163,18 @@ class ListSearch:
         if self.ranks:
             payoffs, directions = level_payoffs(memberships, limits.risky), LEVEL_DIRECTIONS
         risk = self.memberships[safe_then_risky] if limits.directions else np.empty((2, 0))
-        return Optimiser(bins, self.columns, payoffs, n_real, directions, risk, settings, self.crew)
+        if len(self._searched) < len(self.columns):
+            bins = bins.take(self._searched, axis=1)
+        return Optimiser(
+            bins,
+            describe(self._searched_binned, limits.directions),
+            payoffs,
+            n_real,
+            directions,
+            risk,
+            settings,
+            self.crew,
+        )
 
     def _rounds(self) -> int:
         """A large table pins the best list down in a few rounds, and each costs more."""

@@ -72,7 +72,7 @@ def _with_full_default(inputs: Dataset, conjunctions: list[Conjunction], min_cas
     """The search may leave the default a few outliers. It takes over the last rules until it has enough rows."""
     deciding = Matcher(inputs.schema, inputs.values, inputs.n_rows).first_match(conjunctions)
     reaching = np.bincount(deciding, inputs.weights, len(conjunctions))[::-1].cumsum()[::-1]
-    return [*conjunctions[: max(0, np.count_nonzero(reaching >= min_cases) - 1)], ()]
+    return [*conjunctions[: max(0, int((reaching >= min_cases).sum()) - 1)], ()]
 
 
 def _forest_estimates(values: Floats, bins: Bins, columns: Records, sample: Sample, seed: int) -> Floats:

@@ -1,0 +1,37 @@
+"""The files that a command writes."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from antrules.errors import InputError
+
+Output = Annotated[Path | None, Parameter(alias="-o")]
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work is done, an output that cannot be written or would replace another file in use."""
+    taken = [path for path in inputs if str(path) != "-"]
+    for path in (path for path in outputs if path and str(path) != "-"):
+        if path.exists() and not (path.is_file() or path.is_dir()):  # a pipe or a device
+            continue
+        if obstacle := _obstacle(path):
+            raise InputError(f"cannot write {path}: {obstacle}")
+        for other in taken:
+            if path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve():
+                raise InputError(f"writing {path} would replace {other}, which is in use; choose another output")
+        taken.append(path)
+
+
+def _obstacle(path: Path) -> str | None:
+    folder = path.resolve().parent
+    if path.is_dir():
+        return "it is a folder"
+    if not folder.is_dir():
+        return "its folder does not exist"
+    if not os.access(folder, os.W_OK):
+        return "its folder is read-only"
+    return "it is read-only" if path.exists() and not os.access(path, os.W_OK) else None
