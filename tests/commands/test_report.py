@@ -66,7 +66,7 @@ def test_in_a_browser(audited, tmp_path):
 
 def test_plots_show_the_counts_and_take_any_text(audited):
     rules, confusion = export.plot_rules(audited.training), export.plot_confusion(audited.held_out)
-    front = export.plot_front(pd.DataFrame({"conditions": [3, 1], "accuracy": [0.75, 0.5]}))
+    front = export.plot_front(pd.DataFrame({"n_conditions": [3, 1], "accuracy": [0.75, 0.5]}))
     assert sum(bar.get_width() for bar in rules.axes[0].patches) == 400
     assert sum(int(text.get_text()) for text in confusion.axes[0].texts) == 400
     assert front.axes[0].lines[0].get_xydata().tolist() == [[1, 50], [3, 75]]

@@ -77,7 +77,7 @@ def test_the_command_writes_the_map(tmp_path):
         ("text.png", "map.png", "text.png"),
         ("cut.png", "map.png", "cut.png"),
         ("absent.png", "map.png", "absent.png"),
-        ("in.png", "in.png", "replace the image"),
+        ("in.png", "in.png", "in.png, which is in use"),
         ("in.png", "map.jpg", "map.jpg"),
     ],
 )

@@ -87,6 +87,16 @@ def test_balanced_weights_on_a_noisy_rare_class_give_a_short_list():
     assert model.n_conditions <= 4
 
 
+def test_a_number_a_category_and_a_blank_are_found_among_a_thousand_columns():
+    chance = np.random.default_rng(4)
+    table = noise(chance, 400, 1000).assign(colour=chance.choice(["red", "green", "blue", "grey"], 400))
+    table["noise900"] = table["noise900"].mask(chance.random(400) < 0.2)
+    labels = (table.noise700 > 0.8) | (table.colour == "green") | table.noise900.isna()
+    model = learn(table, labels)
+    assert set(model.used_columns) == {"noise700", "noise900", "colour"}
+    assert (model.predict(table) == labels).all()
+
+
 def test_repeated_rows_give_the_same_list_and_are_all_counted():
     table, labels = noisy_table(7)
     once, repeated = learn(table, labels), learn(pd.concat([table] * 5), pd.concat([labels] * 5))

@@ -10,7 +10,6 @@ from antrules.model.memberships import NORMS
 from antrules.parameters import require_flag, require_number, require_whole
 from antrules.search.fuzzy.classifier import SHRINKS, Settings, learn_fuzzy
 from antrules.search.fuzzy.rows import shuffled
-from antrules.search.weights import class_weighted, resolve_class_weights
 
 
 class FuzzyRuleClassifier(ClassLearner):
@@ -22,7 +21,6 @@ class FuzzyRuleClassifier(ClassLearner):
         min_cases: Above 1, rules that were shaped by fewer rows are dropped at the end.
         max_epochs: The most passes over the rows.
         shuffle: Take the rows in an order drawn from the seed, not as they are given.
-        class_weight: None, "balanced", or a weight for each class. It multiplies the rows' weights.
         n_jobs: Accepted so that learners can be swapped. The search uses one thread.
         random_state: The seed.
 
@@ -39,7 +37,6 @@ class FuzzyRuleClassifier(ClassLearner):
         min_cases: float = 1,
         max_epochs: int = 100,
         shuffle: bool = True,
-        class_weight: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -48,7 +45,6 @@ class FuzzyRuleClassifier(ClassLearner):
         self.min_cases = min_cases
         self.max_epochs = max_epochs
         self.shuffle = shuffle
-        self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -60,6 +56,5 @@ class FuzzyRuleClassifier(ClassLearner):
         require_whole("max_epochs", self.max_epochs, 1)
         require_flag("shuffle", self.shuffle)
         settings = Settings(self.norm, self.shrink, self.min_cases if self.min_cases > 1 else 0, self.max_epochs)
-        dataset = class_weighted(dataset, resolve_class_weights(dataset, self.class_weight))
         model, self.n_epochs_ = learn_fuzzy(shuffled(dataset, seed) if self.shuffle else dataset, settings)
         return model

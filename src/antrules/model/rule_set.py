@@ -127,7 +127,7 @@ class RuleSet(ClassRules):
     def decide(self, matcher: Matcher) -> Decisions:
         if not self.adds_counts:
             return self._by_rule(self.ranking[matcher.first_match([self.rules[at].conditions for at in self.ranking])])
-        covers = self._covers(matcher)
+        covers = list(self._covers(matcher))
         groups, examples = group_rows(covers, matcher.n_rows)
         matching = np.column_stack([rows[examples] for rows in covers])
         points, prior = self.points
@@ -167,11 +167,12 @@ class RuleSet(ClassRules):
         yield from SET_NOTES[: 1 + (self.conflict in (Conflict.CONFIDENCE, Conflict.WEIGHTED_FREQUENCY))]
         yield from super()._notes()
 
-    def _covers(self, matcher: Matcher) -> list[NDArray[np.bool_]]:
-        covers = [matcher.covers(rule.conditions) for rule in self.rules]
-        for rows in covers[:-1]:
-            covers[-1] &= ~rows
-        return covers
+    def _covers(self, matcher: Matcher) -> Iterator[NDArray[np.bool_]]:
+        unmatched = np.ones(matcher.n_rows, np.bool_)
+        for rule in self.rules[:-1]:
+            yield (rows := matcher.covers(rule.conditions))
+            unmatched &= ~rows
+        yield unmatched
 
     def _without_outranked(self) -> Self:
         reached = simplify(self.schema, [self.rules[position].conditions for position in self.ranking])

@@ -106,7 +106,7 @@ def tally(
     """Count results that are given as positions in `classes`. `scores` has a column for each of the first classes."""
     size = len(classes)
     confusion = np.bincount(truth * size + predicted, minlength=size * size).reshape(size, size)
-    aucs = tuple(_auc(truth == at, scores[:, at]) if at < scores.shape[1] else math.nan for at in range(size))
+    aucs = tuple(class_auc(truth == at, scores[:, at]) if at < scores.shape[1] else math.nan for at in range(size))
     return Evaluation(classes, confusion, baseline, aucs)
 
 
@@ -146,13 +146,13 @@ def _rates(correct: NDArray[Any], rows: NDArray[Any], name: str) -> pd.DataFrame
     return pd.DataFrame({"rows": rows, "correct": correct, name: rate, "low": low, "high": high})
 
 
-def _auc(is_positive: NDArray[np.bool_], scores: NDArray[np.float64]) -> float:
+def class_auc(is_positive: NDArray[np.bool_], scores: NDArray[np.float64]) -> float:
     """The chance that a positive row outscores a negative one; a tie counts half."""
     if is_positive.all() or not is_positive.any():
         return math.nan
-    ranks = pd.factorize(scores, sort=True)[0]
-    positives, negatives = np.bincount(ranks, is_positive), np.bincount(ranks, ~is_positive)
-    return float(positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum()))
+    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    beaten = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
+    return float(beaten.mean() / (2 * len(negatives)))
 
 
 def _auc_interval(auc: float, n_positive: int, n_negative: int) -> tuple[float, float]:

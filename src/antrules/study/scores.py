@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
+from antrules.study.evaluation import class_auc
 from antrules.study.folds import FoldResult, evaluate_fold
 from antrules.study.tables import Split, Table
 
@@ -77,12 +78,10 @@ def mean_auc(truth: NDArray[Any], classes: NDArray[Any], scores: NDArray[np.floa
     if len(present) < 2:
         return math.nan
     columns = {label: column for column, label in enumerate(classes)}
-    areas = []
-    for code, label in enumerate(present):
-        score = scores[:, columns[label]] if label in columns else np.zeros(len(truth))
-        positives, negatives = score[codes == code], np.sort(score[codes != code])
-        beaten = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
-        areas.append(beaten.mean() / (2 * len(negatives)))
+    areas = [
+        class_auc(codes == code, scores[:, columns[label]]) if label in columns else 0.5
+        for code, label in enumerate(present)
+    ]
     return float(np.mean(areas))
 
 

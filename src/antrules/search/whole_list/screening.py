@@ -15,7 +15,7 @@ def promising_columns(bins: Bins, columns: Records, sample: Sample, n_classes: i
     """The positions of all the columns, or if there are too many, of those with the most telling single test."""
     if len(columns) <= MAX_COLUMNS:
         return np.arange(len(columns))
-    totals = np.bincount(sample.labels, sample.weights, n_classes)
+    totals = np.bincount(sample.labels, sample.weights, n_classes).astype(float)
     counts = np.empty((int(columns["n_bins"].max()), n_classes))
     strengths = np.empty(len(columns))
     _rate_columns(np.ascontiguousarray(bins.T), columns, sample.labels, sample.weights, totals, counts, strengths)
