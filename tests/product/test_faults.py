@@ -68,10 +68,7 @@ def test_an_unusable_input_is_named(samples, capsys, command, name, damage):
     elif damage != "absent":
         Path(name).write_bytes(bytes(range(256)) * (damage == "binary"))
     status, message = attempt(command, capsys)
-    if damage == "empty" and name in PLAIN_LISTS:
-        assert status == 0 and message.startswith("0 ")
-    else:
-        assert status == 2 and name in message
+    assert status == 2 and name in message
 
 
 @pytest.mark.parametrize(("command", "name"), INPUTS)

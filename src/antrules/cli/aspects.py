@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import is_table, parse_support
+from antrules.cli.mining import is_table, parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, read_options
 from antrules.data.reading import read_table
@@ -44,9 +44,11 @@ def aspects(
         seed: Seeds the grouping.
     """
     check_outputs([output, mentions, plot], [posts])
+    texts = _read_posts(posts, column, reading or Reading())
+    refuse_empty(posts, sum(isinstance(text, str) and bool(text.strip()) for text in texts), "posts")
     with announcing_compilation():
         found = mine_aspects(
-            _read_posts(posts, column, reading or Reading()),
+            texts,
             None if min_support is None else parse_support(min_support),
             stop_words=stop_word,
             n_categories=categories,

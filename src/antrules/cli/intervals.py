@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import parse_support
+from antrules.cli.mining import parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, read_options
 from antrules.data.files import atomic_write
@@ -67,6 +67,7 @@ def intervals(
     data = read_intervals(source, window, day_start, **options)
     for message in data.notices:
         notice(message)
+    refuse_empty(file, len(data), "intervals")
     limits: dict[str, Any] = {"max_span": max_span, "max_distance": max_distance, "max_patterns": max_patterns}
     with announcing_compilation():
         found = mine_intervals(data, parse_support(min_support), max_intervals=max_intervals, **limits)

@@ -15,5 +15,11 @@ def parse_support(text: str) -> float:
         raise InputError(f"a support is a count (20) or a share (0.2 or 20%), not {text!r}") from error
 
 
+def refuse_empty(path: Path, n_found: int, things: str) -> None:
+    """A failed export must not pass for data without patterns."""
+    if not n_found:
+        raise InputError(f"{path}: the file has no {things}")
+
+
 def is_table(path: Path) -> bool:
     return bool(_TABLE_SUFFIXES & set(map(str.lower, path.suffixes)))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import is_table, parse_support
+from antrules.cli.mining import is_table, parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, read_options
 from antrules.data.writing import write_csv
@@ -75,6 +75,7 @@ def sequences(
             data = read_sequences(file, sequence, item, time, keep_order, **read_options(reading))
         else:
             data = read_spmf(file)
+        refuse_empty(file, len(data), "sequences")
         found = mine_sequences(
             data,
             support,

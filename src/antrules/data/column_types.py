@@ -40,6 +40,10 @@ def kind_wanted(wanted: Wanted) -> str | None:
     return wanted
 
 
+def _trained_percent(wanted: Wanted) -> bool | None:
+    return wanted.percent if isinstance(wanted, Column) else None
+
+
 class Typist:
     """Types the columns of one file. What one batch of rows settles about marks and dates holds for the next."""
 
@@ -47,13 +51,16 @@ class Typist:
         self._options = options
         self._marks: dict[str, str] = {}
         self._orders: dict[str, str] = {}
+        self.percent: set[str] = set()
 
     def convert(self, table: RawTable, wanted: Mapping[str, Wanted]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The named columns as arrays, and the spellings that were merged in them."""
         arrays, spellings = {}, {}
         for name, want in wanted.items():
             cells = table.columns[name]
-            if isinstance(cells, pd.Series) and _suits(cells, want):
+            # The parser of text files gives a series only for bare numbers, which may be in the wrong unit.
+            is_doubtful = bool(table.delimiter) and _trained_percent(want)
+            if isinstance(cells, pd.Series) and _suits(cells, want) and not is_doubtful:
                 # In a text file a blank row, since dropped, may be all that made floats of integers.
                 arrays[name] = whole_if_possible(cells.to_numpy()) if table.delimiter else cells.array
                 continue
@@ -75,7 +82,7 @@ class Typist:
         if kind == "number":
             mark, numbers = self._numbers(table, column)
             if column.accepts(np.isnan(numbers), "a number"):
-                numerals.check_units(column.values, mark)
+                self._check_units(table, column, mark, numbers)
                 return column.spread_numbers(numbers)
         if kind == "date":
             moments = dates.parse_dates(column.values, self._order(table, column), self._options.first_year)
@@ -83,6 +90,15 @@ class Typist:
                 index = moments.utc if moments.zoned else moments.utc.tz_localize(None)
                 return index.array.take(column.positions, allow_fill=True)
         return None
+
+    def _check_units(self, table: RawTable, column: "_Column", mark: str, numbers: NDArray[np.float64]) -> None:
+        examples, trained = numerals.unit_examples(column.values, mark), _trained_percent(column.wanted)
+        if "%" in examples:
+            self.percent.add(column.name)
+            if trained is False:
+                raise CellError(examples["%"], "has a percent sign, but the model learnt from plain numbers")
+        elif trained and table.delimiter and (is_large := np.abs(numbers) > 1).any():
+            raise CellError(column.values[is_large.argmax()], "lacks the percent sign that the column had in training")
 
     def _numbers(self, table: RawTable, column: "_Column") -> tuple[str, NDArray[np.float64]]:
         mark = column.text.decimal or self._options.decimal or self._marks.get(column.name)

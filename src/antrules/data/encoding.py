@@ -30,11 +30,18 @@ _KIND_OF_OBJECTS = {
     **dict.fromkeys(("date", "datetime", "datetime64"), Kind.DATE),
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "empty"), Kind.NUMBER),
 }
+_PROBED_ROWS = 1000
 
 
-def learn_column(name: str, cells: Cells, spellings: Mapping[str, Sequence[str]]) -> tuple[Column, Values]:
+def learn_column(
+    name: str, cells: Cells, spellings: Mapping[str, Sequence[str]], is_percent: bool
+) -> tuple[Column, Values]:
     """Describe a training column, and encode it."""
     kind = _kind_of(name, cells)
+    if kind is Kind.NUMBER:
+        values = encode(Column(name, kind), cells)
+        has_large = bool((np.abs(values[:: len(values) // _PROBED_ROWS + 1]) > 1).any())
+        return Column(name, kind, percent=is_percent if is_percent or has_large else None), values
     if kind not in (Kind.CATEGORY, Kind.ORDERED):
         column = Column(name, kind, BOOLEAN_CATEGORIES if kind is Kind.BOOLEAN else ())
         return column, encode(column, cells)

@@ -14,6 +14,7 @@ from antrules.errors import InputError, listing
 
 # What `read_table` leaves in `DataFrame.attrs`.
 SPELLINGS = "spellings"  # {column: {category: its other spellings}}
+PERCENT = "percent"  # the columns whose numbers were written with a percent sign
 HIERARCHIES = "hierarchies"  # {column: the paths that a hierarchical ARFF attribute declares}
 NOTICES = "notices"  # sentences about what was skipped or chosen
 # What a user may put there.
@@ -35,6 +36,7 @@ class Frame:
     index: pd.Index | None = None
     spellings: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     use: Sequence[str] = ()
+    percent: Sequence[str] = ()
 
     def series(self, position: int) -> pd.Series:
         return as_series(self.cells(position))
@@ -82,10 +84,10 @@ def _from_pandas(table: pd.DataFrame) -> Frame:
     labels = list(table.columns)
     names = tuple(str(label) for label in labels)
     check_names(names)
-    spellings, use = table.attrs.get(SPELLINGS, {}), table.attrs.get(USE, ())
+    notes = table.attrs.get(SPELLINGS, {}), table.attrs.get(USE, ()), table.attrs.get(PERCENT, ())
     if table.attrs:  # pandas would deep-copy them for every column
         table = pd.DataFrame(table, copy=False)
-    return Frame(names, len(table), lambda position: table[labels[position]], True, table.index, spellings, use)
+    return Frame(names, len(table), lambda position: table[labels[position]], True, table.index, *notes)
 
 
 def _from_array(array: np.ndarray[Any, Any]) -> Frame:

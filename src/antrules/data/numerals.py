@@ -55,10 +55,10 @@ def parse_numbers(values: Sequence[str], mark: str) -> NDArray[np.float64]:
     return np.array([parsed[0] if (parsed := _parse(value, mark)) else np.nan for value in values], np.float64)
 
 
-def check_units(values: Sequence[str], mark: str) -> None:
-    """Refuse a column whose numbers cannot be compared: dollars with euros, or 12% with a bare 12."""
-    if not re.search(f"%|{_CURRENCY}", "".join(values)):
-        return
+def unit_examples(values: Sequence[str], mark: str) -> dict[str, str]:
+    """The column's unit, if any, with a value in it. Refuses dollars with euros, or 12% with a bare 12."""
+    if not re.search(f"[%\uff05]|{_CURRENCY}", "".join(values)):
+        return {}
     examples: dict[str, str] = {}
     for value in values:
         if (parsed := _parse(value, mark)) and (parsed[1] or abs(parsed[0]) > 1):
@@ -68,6 +68,7 @@ def check_units(values: Sequence[str], mark: str) -> None:
     if len(examples) > 1:
         first, second, *_ = examples.values()
         raise CellError(second, f"is not in the same unit as {first!r}; write the column one way")
+    return examples
 
 
 def _parse(value: str, mark: str) -> tuple[float, str] | None:

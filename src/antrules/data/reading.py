@@ -12,7 +12,7 @@ from antrules.data.arff import parse_arff
 from antrules.data.cells import Cells, RawTable, Text, tidy
 from antrules.data.column_types import Typist, Wanted
 from antrules.data.files import FilePath
-from antrules.data.frames import NOTICES, SPELLINGS
+from antrules.data.frames import NOTICES, PERCENT, SPELLINGS
 from antrules.data.options import ReadOptions
 from antrules.data.parquet import ParquetFile
 from antrules.data.schema import Column, Schema
@@ -82,7 +82,7 @@ def read_batches(
     typist = Typist(settings)
     with open_source(path) as source:
         for table in _read_parts(source, settings, choice, kept):
-            copies = {name: _as_written(table.columns[_find(name, table.columns)]) for name in kept}
+            copies = {name: _as_written(table.columns[find_name(name, table.columns)]) for name in kept}
             yield Batch(choice.frame(table, typist), pd.DataFrame(copies, index=pd.RangeIndex(table.n_rows)))
 
 
@@ -102,21 +102,22 @@ class _Choice(NamedTuple):
         in_file = {column.name: name for name, column in types.items() if isinstance(column, Column)}
         if absent := [column.name for column in known if column.name in set(self.only or ()) - in_file.keys()]:
             raise InputError(f"there is no column {listing(absent)}, which the model needs")
-        types |= {_find(name, names): wanted for name, wanted in self.stated.items()}
-        chosen = names if self.only is None else {in_file.get(name) or _find(name, names) for name in self.only}
-        ignored = {_find(name, names) for name in self.ignored}
+        types |= {find_name(name, names): wanted for name, wanted in self.stated.items()}
+        chosen = names if self.only is None else {in_file.get(name) or find_name(name, names) for name in self.only}
+        ignored = {find_name(name, names) for name in self.ignored}
         return {name: types.get(name, self.otherwise) for name in names if name in chosen and name not in ignored}
 
     def frame(self, table: RawTable, typist: Typist) -> pd.DataFrame:
         wanted = self.wanted(table.columns)
         arrays, spellings = typist.convert(table, wanted)
         # A column goes by the name under which it was asked for.
-        asked = {_nearest(name, table.columns): name for name in (*(self.only or ()), *self.stated)}
+        asked = {nearest_name(name, table.columns): name for name in (*(self.only or ()), *self.stated)}
         asked |= {name: want.name for name, want in wanted.items() if isinstance(want, Column)}
         named = {asked.get(name, name): array for name, array in arrays.items()}
         frame = pd.DataFrame(named, index=pd.RangeIndex(table.n_rows), copy=False)
         spellings = {asked.get(name, name): merged for name, merged in spellings.items()}
-        extras = {SPELLINGS: spellings, NOTICES: table.notices}
+        percent = sorted(asked.get(name, name) for name in typist.percent)
+        extras = {SPELLINGS: spellings, PERCENT: percent, NOTICES: table.notices}
         frame.attrs = table.attrs | {key: value for key, value in extras.items() if value}
         return frame
 
@@ -125,7 +126,7 @@ class _Choice(NamedTuple):
         is_nameless = not self.schema.named and not any(name in self.schema.positions for name in names)
         if is_nameless and len(names) == len(self.schema.columns):  # trained on an array: by position
             return list(names)[self.schema.positions[column.name]]
-        found = _nearest(column.name, names)
+        found = nearest_name(column.name, names)
         return None if found != column.name and found in self.schema.positions else found
 
 
@@ -149,7 +150,7 @@ def _read_whole(source: Source, options: ReadOptions, choice: _Choice, keep_empt
 
 def _read_parts(source: Source, options: ReadOptions, choice: _Choice, kept: list[str]) -> Iterator[RawTable]:
     def wanted(names: Collection[str]) -> dict[str, Wanted]:
-        return choice.wanted(names) | {_find(name, names): "text" for name in kept}
+        return choice.wanted(names) | {find_name(name, names): "text" for name in kept}
 
     if options.sheet is not None or source.format in ("arff", "workbook"):
         yield _read_whole(source, options, choice, keep_empty=True)
@@ -180,7 +181,7 @@ def _as_written(cells: Cells) -> pd.Series:
     return cells
 
 
-def _nearest(name: str, names: Collection[str]) -> str | None:
+def nearest_name(name: str, names: Collection[str]) -> str | None:
     """The name itself, or else the only one that differs from it just in letter case or outer spaces."""
     if name in names:
         return name
@@ -188,8 +189,8 @@ def _nearest(name: str, names: Collection[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def _find(name: str, names: Collection[str]) -> str:
-    if (found := _nearest(name, names)) is None:
+def find_name(name: str, names: Collection[str]) -> str:
+    if (found := nearest_name(name, names)) is None:
         raise unknown_name("column", name, names)
     return found
 

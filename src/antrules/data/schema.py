@@ -33,6 +33,8 @@ class Column:
         categories: The values seen in training, as text. An ordered column lists its levels, lowest first.
         spellings: For a category, the other ways in which the training file wrote it.
         coded: The categories were numbers in the training table, so a database holds them as numbers.
+        percent: True if the training file wrote 12% for 0.12, and False if it had bare numbers beyond ±1. Readers
+            refuse a file that does the opposite, since its numbers may be a hundred times off.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Column:
     categories: tuple[str, ...] = ()
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     coded: bool = False
+    percent: bool | None = field(default=None, compare=False)
 
     @property
     def is_continuous(self) -> bool:

@@ -95,7 +95,9 @@ def expect(value: Any, kind: type[Expected]) -> Expected:
 
 
 def _column_record(column: Column) -> Record:
-    record = {"name": column.name, "kind": column.kind.value}
+    record: dict[str, Any] = {"name": column.name, "kind": column.kind.value}
+    if column.percent is not None:
+        record["percent"] = column.percent
     details = {"categories": column.categories, "spellings": dict(column.spellings), "coded": column.coded}
     return record if column.is_continuous else record | details
 
@@ -103,7 +105,9 @@ def _column_record(column: Column) -> Record:
 def _parse_column(record: Record) -> Column:
     column = Column(expect(record["name"], str), Kind(record["kind"]))
     if column.is_continuous:
-        return column
+        return (
+            Column(column.name, column.kind, percent=expect(record["percent"], bool)) if "percent" in record else column
+        )
     categories = parse_texts(record["categories"])
     spellings = {category: parse_texts(others) for category, others in expect(record["spellings"], dict).items()}
     _require_distinct([*categories, *(other for others in spellings.values() for other in others)], "category")

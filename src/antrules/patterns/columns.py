@@ -9,9 +9,17 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.frames import NOTICES, as_frame
-from antrules.data.reading import read_table
+from antrules.data.reading import nearest_name, read_table
+from antrules.data.spellings import may_have_variants, merge_spellings
 from antrules.errors import InputError, unknown_name
 from antrules.kernels.arrays import Flags, Floats
+
+
+def usual_spellings(column: pd.Series) -> pd.Series:
+    counts = {str(value): count for value, count in column.value_counts().items()}
+    merged = merge_spellings(counts) if may_have_variants(counts) else {}
+    usual = {other: name for name, others in merged.items() for other in others}
+    return column.map(lambda value: usual.get(value, value), na_action="ignore") if usual else column
 
 
 class Times(NamedTuple):
@@ -43,14 +51,17 @@ class Columns:
         return columns
 
     def find(self, name: str) -> str | None:
-        alike = (other for other in self.series if other.strip().casefold() == name.casefold())
-        return name if name in self.series else next(alike, None)
+        return nearest_name(name, self.series)
 
     def filled(self, name: str) -> pd.Series:
         if (found := self.find(name)) is None:
             raise InputError(f"{self.prefix}{unknown_name('column', name, self.series)}")
         self.refuse(self.series[found].isna().to_numpy(), f"{found!r} is blank")
         return self.series[found]
+
+    def labels(self, name: str) -> pd.Series:
+        """Names of things. In a file, `Kettle` and `kettle` are one, as they are for a learner."""
+        return usual_spellings(self.filled(name)) if self.written else self.filled(name)
 
     def times(self, name: str) -> Times:
         column = self.filled(name)

@@ -56,7 +56,7 @@ def read_intervals(source: Any, window: float | None = None, day_start: float = 
     if dated != end_dated:
         raise InputError(f"{columns.prefix}'start' and 'end' must both be dates or both be numbers")
     columns.refuse(ends < starts, "the interval ends before it starts")
-    codes, labels = pd.factorize(columns.filled("label").astype(str), sort=True)
+    codes, labels = pd.factorize(columns.labels("label").astype(str), sort=True)
     named = columns.find("sequence") is not None
     owners, given = pd.factorize(columns.filled("sequence")) if named else (np.zeros_like(codes), pd.Index([]))
     lasting = ends > starts

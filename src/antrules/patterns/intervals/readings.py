@@ -22,7 +22,7 @@ def intervals_from_power(
         require_number(name, value, 0)
     columns = Columns.load(source, ["time", "power"], **options)
     times, dated = columns.times("time")
-    labels = columns.filled("label").astype(str).to_numpy()
+    labels = columns.labels("label").astype(str).to_numpy()
     readings = pd.DataFrame({"sequence": 0, "label": labels, "start": times, "power": columns.times("power").values})
     readings = readings.assign(offset=columns.utc_offsets("time")).sort_values("start", kind="stable")
     readings["end"] = readings.groupby("label")["start"].shift(-1).fillna(readings["start"])

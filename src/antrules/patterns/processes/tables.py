@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.options import option
-from antrules.data.reading import read_table
-from antrules.errors import InputError, listing, unknown_name
+from antrules.data.reading import find_name, read_table
+from antrules.errors import InputError, listing
+from antrules.patterns.columns import usual_spellings
 
 # Letters only, the likeliest first.
 _USUAL_NAMES = {
@@ -46,6 +47,8 @@ def read_events(
         events = table[roles].reset_index(drop=True)
     except InputError as error:
         raise InputError(f"{log}: {error}" if is_file else str(error)) from None
+    if is_file:
+        events[roles[1]] = usual_spellings(events[roles[1]])
     if len(roles) == 3 and is_file and len(events):
         events[roles[2]] = _times_in_file(log, table[roles[2]], options)
     if lifecycle := _usual("lifecycle", names):
@@ -66,9 +69,9 @@ def _usual(role: str, names: Sequence[str]) -> str | None:
 
 
 def _column(role: str, given: str | None, names: Sequence[str]) -> str:
-    if given is not None and given not in names:
-        raise unknown_name("column", given, names)
-    if (found := given or _usual(role, names)) is None:
+    if given is not None:
+        return find_name(given, names)
+    if (found := _usual(role, names)) is None:
         otherwise = f", or take the rows as they come with {option('keep_order')}" if role == "time" else ""
         raise InputError(f"which of {listing(names)} is the {role}? Name it with {option(role)}{otherwise}")
     return found

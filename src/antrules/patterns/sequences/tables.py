@@ -29,7 +29,7 @@ def read_sequences(
     columns = Columns.load(source, [] if keep_order else [time], **options)
     owners, names = pd.factorize(columns.filled(sequence))
     moments = np.arange(columns.n_rows) if keep_order else columns.times(time).values
-    database = from_entries(len(names), owners, moments, columns.filled(item).tolist(), timed=not keep_order)
+    database = from_entries(len(names), owners, moments, columns.labels(item).tolist(), timed=not keep_order)
     return replace(database, names=names.tolist())
 
 
