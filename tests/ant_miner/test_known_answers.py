@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from antrules.search.ant_miner import archives, hooks, schemes
+from antrules.kernels.streams import seed_stream
+from antrules.search.ant_miner import archives, attribute_walk, hooks, schemes
 from antrules.search.ant_miner.bins import bin_edges
 from antrules.search.ant_miner.choice import choose, cross
 from antrules.search.ant_miner.deposits import deposit_on_measures, max_min_bounds
@@ -17,7 +18,7 @@ from antrules.search.ant_miner.pruning import prune
 from antrules.search.ant_miner.rules import REJECTED
 from antrules.search.ant_miner.screening import screened
 from antrules.search.ant_miner.solutions import BEST, NO_TICKET
-from antrules.search.ant_miner.trails import START, trail_of, value_of
+from antrules.search.ant_miner.trails import START, adjust, evaporate, open_tables, trail_of, value_of
 from antrules.search.quality import Quality, pessimistic_errors, rule_quality
 
 YES = 1
@@ -277,6 +278,19 @@ def test_pessimistic_list_quality(nominal):
         prune(at.search, at.ant, Pruner.NONE)
         at.store()
         assert score_rules(at.search, at.ant, BEST, True) == close(expected)
+
+
+def test_an_attribute_walk_draws_open_vertices_by_their_present_pheromone(nominal):
+    ant = nominal(graph="attribute", colony="population")
+    trails, ant.ant.appeal[:] = ant.search.trails, [1, 0, 1, 1, 1]
+    open_tables(trails, 1)
+    seed_stream(ant.ant.stream, 0, 0)
+    for change in (lambda: None, lambda: adjust(trails, 0, 1, 9, 0, 1e9), lambda: adjust(trails, 0, 2, 4, 0, 1e9)):
+        for step in (change, lambda: evaporate(trails, 1, 0, 2 * trails.initial)):
+            step()
+            draws = [attribute_walk._draw_vertex(ant.search, ant.ant, 0) for _ in range(1500)]
+            odds = ant.pheromone() * ant.ant.appeal
+            assert np.bincount(draws, minlength=5) / 1500 == pytest.approx(odds / odds.sum(), abs=0.04)
 
 
 def test_archive():

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
@@ -97,3 +98,11 @@ def test_an_edited_callee_in_another_file_is_compiled_again(tmp_path):
         return done.stdout.split()
 
     assert [run(1), run(1), run(2)] == [["compiling", "1"], ["1"], ["compiling", "2"]]
+
+
+def test_first_above_agrees_with_numpy_on_every_range():
+    rising = np.array([-np.inf, 0, 1, 1, 1, *range(2, 18), np.inf])
+    for low, high in combinations_with_replacement(range(len(rising) + 1), 2):
+        for threshold in (*rising, 0.5):
+            expected = low + np.searchsorted(rising[low:high], threshold, "right")
+            assert vectors.first_above(rising, threshold, low, high) == expected

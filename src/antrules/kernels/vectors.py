@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from antrules.kernels.arrays import Floats, Ints
@@ -32,6 +33,22 @@ def total(values: Floats) -> float:
     for index in range(len(values) & ~3, len(values)):
         first += values[index]
     return (first + second) + (third + fourth)
+
+
+@inline
+def first_above(rising: Floats, threshold: float, low: int, high: int) -> int:
+    """The first position from `low` to `high` whose value is above the threshold, or else `high`."""
+    width = high - low
+    while width > 3:  # three comparisons at once take no longer than one, and their sum needs no branch
+        quarter = width >> 2
+        first, step = np.uint64(low + quarter - 1), np.uint64(quarter)
+        n_passed = int(rising[first] <= threshold) + (rising[first + step] <= threshold)
+        low += quarter * (n_passed + (rising[first + step + step] <= threshold))
+        width -= 3 * quarter
+    n_passed = 0
+    for offset in range(3):
+        n_passed += (offset < width) & (rising[np.uint64(min(low + offset, len(rising) - 1))] <= threshold)
+    return low + n_passed
 
 
 @inline

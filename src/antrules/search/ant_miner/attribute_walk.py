@@ -3,19 +3,24 @@
 import math
 from typing import Any, NamedTuple
 
-from antrules.kernels.arrays import Flags
-from antrules.kernels.compiler import inline
-from antrules.kernels.streams import below
-from antrules.kernels.vectors import fill
+import numpy as np
+
+from antrules.kernels.arrays import Flags, Floats
+from antrules.kernels.compiler import inline, routine, view
+from antrules.kernels.streams import below, uniform
+from antrules.kernels.vectors import fill, first_above
 from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.archives import FRESH, Archives, draw_entry, draw_side, draw_threshold, offer
 from antrules.search.ant_miner.choice import NO_VERTEX, choose, cross, try_term
 from antrules.search.ant_miner.deposits import deposit_on_rules
-from antrules.search.ant_miner.ranks import Ranks, rank_above, rows_between
+from antrules.search.ant_miner.memo import claim_vector
+from antrules.search.ant_miner.ranks import Ranks, rows_between
 from antrules.search.ant_miner.rows import common_weight
 from antrules.search.ant_miner.solutions import rules_of, terms_of
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.trails import START, trail_of, weigh
+from antrules.search.ant_miner.trails import START, trail_of, version_of, weigh
+
+_QUICK_DRAWS = 2
 
 
 class AttributeWalk(NamedTuple):
@@ -29,11 +34,10 @@ class AttributeWalk(NamedTuple):
 def _grow(layout: AttributeWalk, search: Search, ant: Ant) -> None:
     draft, end, previous = ant.draft[0], len(layout.is_numeric), START
     fill(ant.appeal, 1.0)
-    while True:
+    while ant.sizes[draft.n_terms] > search.settings.min_weight:
         trail = trail_of(search.trails, draft.table, previous)
         ant.appeal[end] = previous != START
-        weigh(search.trails, trail, draft.alpha, ant.appeal, ant.weights)
-        previous = choose(search, ant, ant.weights)
+        previous = _draw_vertex(search, ant, trail)
         if previous in (end, NO_VERTEX):
             return
         ant.appeal[previous] = 0.0
@@ -43,6 +47,8 @@ def _grow(layout: AttributeWalk, search: Search, ant: Ant) -> None:
         rows_between(search.ranks, term.column, term.low, term.high, rows)
         if try_term(search, ant, rows):
             cross(search, ant, trail, previous)
+            if hooks.is_settled(search.task, search, ant.covers[draft.n_terms]):
+                return
         elif (
             draft.n_terms > 0 and common_weight(search.rows, ant.covers[draft.n_terms], rows) < ant.sizes[draft.n_terms]
         ):
@@ -61,6 +67,40 @@ def _reinforce(layout: AttributeWalk, search: Search, slot: int, deposit: float)
 @hooks.has_converged.register
 def _has_converged(layout: AttributeWalk, search: Search) -> bool:
     return False
+
+
+@inline
+def _draw_vertex(search: Search, ant: Ant, trail: int) -> int:
+    """Draw among all the vertices, and again if that one is closed. The odds among the open ones stay exact."""
+    if search.progress[0].q0 == 0:
+        sums = _running_sums(search, ant, trail)
+        last = len(sums) - 1
+        for _ in range(_QUICK_DRAWS):
+            vertex = first_above(sums, uniform(ant.stream) * sums[last], 0, last)
+            if ant.appeal[vertex] > 0:
+                return vertex
+    weigh(search.trails, trail, ant.draft[0].alpha, ant.appeal, ant.weights)
+    return choose(search, ant, ant.weights)
+
+
+@view
+def _running_sums(search: Search, ant: Ant, trail: int) -> Floats:
+    """Of a trail's pheromone. All the ants of an iteration can use the same."""
+    alpha = ant.draft[0].alpha
+    key = np.uint64(trail + (version_of(search.trails) << 32)), np.float64(alpha).view(np.uint64)
+    found, slot = claim_vector(ant.vectors, key)
+    sums = ant.vectors.vectors[slot]
+    if not found:
+        _accumulate(search, ant, trail, sums)
+    return sums
+
+
+@routine
+def _accumulate(search: Search, ant: Ant, trail: int, sums: Floats) -> None:
+    fill(ant.weights, 1.0)
+    weigh(search.trails, trail, ant.draft[0].alpha, ant.weights, sums)
+    for vertex in range(1, len(sums)):
+        sums[vertex] += sums[vertex - 1]
 
 
 @inline
@@ -90,7 +130,7 @@ def _draw_term(layout: AttributeWalk, search: Search, ant: Ant, term: Any) -> No
 @inline
 def _locate(layout: AttributeWalk, ranks: Ranks, term: Any, is_above: bool) -> None:
     n_ranks = ranks.n_ranks[term.column]
-    cut = rank_above(ranks, term.column, term.threshold, 0, n_ranks)
+    cut = first_above(ranks.values[term.column], term.threshold, 0, n_ranks)
     if layout.is_numeric[term.column]:
         term.low, term.high = (cut, n_ranks) if is_above else (0, cut)
     else:

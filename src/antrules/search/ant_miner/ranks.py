@@ -11,7 +11,7 @@ from antrules.kernels.bitsets import ONE, ZERO, flip_bit, set_bit, word_count
 from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.references import by_reference
-from antrules.kernels.vectors import copy, fill
+from antrules.kernels.vectors import copy, fill, first_above
 from antrules.search.ant_miner.rows import Rows
 from antrules.search.splits import Splitter
 
@@ -51,7 +51,7 @@ def rank_columns(columns: Sequence[Values], rows: Rows) -> Ranks:
     n_columns, n_rows = len(columns), len(rows.labels)
     words = word_count(n_rows)
     affordable = _CHECKPOINT_BYTES // (8 * words * max(1, n_columns))
-    n_checkpoints = max(2, min(_MAX_CHECKPOINTS, affordable, n_rows // 4))
+    n_checkpoints = max(2, min(_MAX_CHECKPOINTS, affordable, n_rows))
     by_rank = (n_columns, n_rows + 1)
     ranks = Ranks(
         n_ranks=np.zeros(n_columns, np.int64),
@@ -91,22 +91,10 @@ def rows_between(ranks: Ranks, column: int, low: int, high: int, out: Bits) -> N
 
 
 @inline
-def rank_above(ranks: Ranks, column: int, threshold: float, low: int, high: int) -> int:
-    """The first rank from `low` to `high` whose value is above the threshold, or else `high`."""
-    values = ranks.values[column]
-    width = high - low
-    while width > 1:  # no branch on the values, which a processor could not foresee
-        half = width >> 1
-        low += half * (values[np.uint64(low + half - 1)] <= threshold)
-        width -= half
-    return low + (width == 1 and values[low] <= threshold)
-
-
-@inline
 def rank_between(ranks: Ranks, column: int, below: int, above: int) -> int:
     """The first rank above the midpoint of two values."""
     midpoint = ranks.values[column, below] / 2 + ranks.values[column, above] / 2
-    return rank_above(ranks, column, midpoint, below + 1, above)
+    return first_above(ranks.values[column], midpoint, below + 1, above)
 
 
 @routine

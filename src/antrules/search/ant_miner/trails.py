@@ -16,7 +16,7 @@ from antrules.kernels.vectors import fill, total
 
 START = -1
 _END = -1
-_N_TABLES, _N_STEPS = 0, 1
+_N_TABLES, _N_STEPS, _N_CHANGES = 0, 1, 2
 _MAX_TRAILS = 1 << 24
 _MAX_STEPS = 1 << 22
 # Keeps long searches out of denormal numbers, which are very slow.
@@ -46,7 +46,7 @@ def new_trails(n_vertices: int, on_edges: bool, n_tables: int, initial: float) -
         next_steps=np.empty(n_steps, np.int32),
         step_vertices=np.empty(n_steps, np.uint32),
         step_values=np.empty(n_steps),
-        in_use=np.zeros(2, np.int64),
+        in_use=np.zeros(3, np.int64),
         table_size=table_size,
         n_vertices=n_vertices,
         initial=initial,
@@ -65,6 +65,13 @@ def power(base: float, exponent: float) -> float:
 @inline
 def clear(trails: Trails) -> None:
     trails.in_use[_N_TABLES] = trails.in_use[_N_STEPS] = 0
+    _note_change(trails)
+
+
+@inline
+def version_of(trails: Trails) -> int:
+    """A positive number that rises whenever any pheromone changes."""
+    return trails.in_use[_N_CHANGES] + 1
 
 
 @inline
@@ -109,6 +116,7 @@ def value_of(trails: Trails, trail: int, vertex: int) -> float:
 @routine
 def adjust(trails: Trails, trail: int, vertex: int, factor: float, amount: float, ceiling: float) -> None:
     """Multiply one step's pheromone by `factor` and add `amount`, up to the ceiling. The table must be open."""
+    _note_change(trails)
     step = _find_step(trails, trail, vertex)
     if step == _END:
         _add_step(trails, trail, vertex, min(ceiling, trails.bases[trail] * factor + amount))
@@ -119,6 +127,7 @@ def adjust(trails: Trails, trail: int, vertex: int, factor: float, amount: float
 @routine
 def share_out(trails: Trails, trail: int, first: int, shares: Floats, has_step: Flags) -> None:
     """Deal the pheromone of the vertices from `first` on among them again. `has_step` is scratch space."""
+    _note_change(trails)
     base, pheromone = trails.bases[trail], 0.0
     fill(has_step, False)
     step = trails.first_steps[trail]
@@ -142,6 +151,7 @@ def share_out(trails: Trails, trail: int, first: int, shares: Floats, has_step: 
 @routine
 def normalise(trails: Trails, trail: int) -> None:
     """Make one trail sum to 1."""
+    _note_change(trails)
     base = trails.bases[trail]
     whole, step = base * trails.n_vertices, trails.first_steps[trail]
     while step != _END:
@@ -156,11 +166,17 @@ def normalise(trails: Trails, trail: int) -> None:
 @routine
 def evaporate(trails: Trails, kept: float, lowest: float, highest: float) -> None:
     """Multiply all the pheromone by `kept`, and clip it."""
+    _note_change(trails)
     bases, values = trails.bases, trails.step_values
     for trail in range(trails.in_use[_N_TABLES] * trails.table_size):
         bases[trail] = min(highest, max(lowest, bases[trail] * kept))
     for step in range(trails.in_use[_N_STEPS]):
         values[step] = min(highest, max(lowest, values[step] * kept))
+
+
+@inline
+def _note_change(trails: Trails) -> None:
+    trails.in_use[_N_CHANGES] += 1
 
 
 @inline

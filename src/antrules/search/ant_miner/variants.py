@@ -141,7 +141,7 @@ VARIANTS = {
         "Helal and Otero 2016",
         "Follows MYRA's MixedAttributeAntMiner, but resets the archives for each rule, keeps thresholds at full "
         "precision, scores prefixes on all remaining rows, prefers the shorter on a tie, "
-        "and skips terms that exclude nothing.",
+        "skips terms that exclude nothing, and stops a rule once it covers one class.",
     ),
     "ant-miner-kernel": Variant(
         replace(_CLASSIC, continuous="kernel"),
