@@ -27,6 +27,7 @@ from antrules.data.options import ReadOptions
 _VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _VERSION < (3, 1) else {}
 _SCAN = 1 << 19  # bytes that fit in the processor's cache
+_WIDE, _WHOLE = 200, 1 << 26  # columns from which, and bytes up to which, parsing in chunks is the slower way
 _QUOTE, _ZERO = ord('"'), ord("0")
 _SHORT = "S8"  # cells of up to seven bytes are told apart as integers
 
@@ -100,8 +101,9 @@ def read(
         if kind_wanted(wanted.get(name)) in (None, "number") and _is_bare(firsts[at], mark, certain)
     ]
     dtypes = {at: _text_dtype(firsts[at]) for at in set(range(len(names))) - set(numeric)}
+    in_chunks = len(names) < _WIDE or len(body.data) > _WHOLE
     try:
-        frame = body.parse(dtypes, decimal=mark, na_values=dict.fromkeys(numeric, MISSING_MARKS))
+        frame = body.parse(dtypes, decimal=mark, na_values=dict.fromkeys(numeric, MISSING_MARKS), low_memory=in_chunks)
     except (pd.errors.ParserError, pd.errors.EmptyDataError):
         return None
     if frame.shape[1] != len(names):

@@ -100,7 +100,8 @@ class _Choice(NamedTuple):
         known = self.schema.columns if self.schema else ()
         types: dict[str, Wanted] = {found: column for column in known if (found := self._match(column, names))}
         in_file = {column.name: name for name, column in types.items() if isinstance(column, Column)}
-        if absent := [column.name for column in known if column.name in set(self.only or ()) - in_file.keys()]:
+        unmatched = set(self.only or ()) - in_file.keys()
+        if absent := [column.name for column in known if column.name in unmatched]:
             raise InputError(f"there is no column {listing(absent)}, which the model needs")
         types |= {find_name(name, names): wanted for name, wanted in self.stated.items()}
         chosen = names if self.only is None else {in_file.get(name) or find_name(name, names) for name in self.only}
