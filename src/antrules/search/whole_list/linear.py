@@ -43,6 +43,7 @@ def choose_codings(bins: Bins, columns: Records, sample: Sample, n_classes: int)
         centred = codings - (codings @ sizes / sizes.sum())[:, None]
         explained = np.square(centred @ table) @ (1 / np.maximum(table.sum(axis=0), 1e-12))
         strengths = explained / (np.square(centred) @ sizes + 1e-12)
+        strengths = strengths.round(9)  # so that the processor's rounding settles no tie
         candidates += [(strength, position, coding) for strength, coding in zip(strengths, codings, strict=True)]
     kept = sorted(candidates, key=lambda candidate: -candidate[0])[:_MAX_FEATURES]
     return [(position, coding) for _, position, coding in kept]

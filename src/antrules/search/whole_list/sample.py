@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from antrules.data.dataset import Dataset
-from antrules.kernels.arrays import Bits, Floats, Ints
+from antrules.kernels.arrays import Bits, Flags, Floats, Ints
 from antrules.kernels.compiler import kernel
 from antrules.kernels.streams import scramble
 
@@ -52,7 +52,7 @@ def draw_sample(dataset: Dataset, class_weights: Floats, groups: Ints | None, li
     if groups is not None and n_effective < few / 2:
         limit = int(0.9 * few)
     if len(rows) > limit:
-        rows, weights = _thinned(rows, weights, dataset.labels[rows], limit)
+        rows, weights = _thinned(rows, weights, dataset.labels[rows], None if groups is None else groups[rows], limit)
     weights *= min(n_effective, _effective_rows(weights)) / weights.sum()
     numbers = np.arange(len(rows)) if groups is None else np.unique(groups[rows], return_inverse=True)[1]
     return Sample(rows, dataset.labels[rows], weights, numbers, float(row_weight))
@@ -98,10 +98,18 @@ def _are_repeats(dataset: Dataset, distinct: Ints) -> bool:
     return False
 
 
-def _thinned(rows: Ints, weights: Floats, labels: Ints, limit: int) -> tuple[Ints, Floats]:
+def _thinned(rows: Ints, weights: Floats, labels: Ints, groups: Ints | None, limit: int) -> tuple[Ints, Floats]:
     """About `limit` rows. Heavy rows and rare classes are kept more often, and weigh less to make up for it."""
     totals = np.bincount(labels, weights)
     importance = weights / np.sqrt(totals[labels])
     chances = np.minimum(1.0, importance * (limit / importance.sum()))
-    kept = np.random.default_rng(0).random(len(rows)) < chances
+    kept = np.random.default_rng(0).random(len(rows)) < chances if groups is None else _fair_draw(chances, groups)
     return rows[kept], weights[kept] / chances[kept]
+
+
+def _fair_draw(chances: Floats, groups: Ints) -> Flags:
+    """Each group keeps its share to within a row. Left to luck, some would count double and some not at all."""
+    _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    order, kept = np.argsort(firsts[numbers], kind="stable"), np.empty(len(groups), bool)
+    kept[order] = np.diff(np.floor(np.cumsum(chances[order]) + 0.5), prepend=0) > 0
+    return kept

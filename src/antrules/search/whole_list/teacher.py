@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
-from antrules.kernels.arrays import Floats, Ints, Records
+from antrules.kernels.arrays import Bytes, Floats, Ints, Records
+from antrules.kernels.compiler import kernel
 from antrules.search.whole_list.forest import forest_votes
 from antrules.search.whole_list.linear import choose_codings, discriminant_probabilities, features_of
 from antrules.search.whole_list.sample import Sample
@@ -18,6 +19,7 @@ from antrules.search.whole_list.table import Bins
 N_INVENTED = 3000
 _N_TREES = 60
 _N_NEIGHBOURS, _MAX_CANDIDATES = 16, 1000
+_GRID, _FAR = 32, 2e6  # on this grid no squared distance reaches _FAR, and _FAR times the candidates fits 32 bits
 _SWAPPED_CELLS = 0.5
 _INVENTED_SHARE = 0.75
 _LINEAR_SHARE = 0.45
@@ -41,11 +43,7 @@ def teach(
     chance, codings = np.random.default_rng(seed), choose_codings(bins, columns, sample, n_classes)
     parents = _draw_parents(weights, n_invented, chance)
     neighbours = _neighbours(features_of(bins, codings), sample.groups, chance)
-    donors = neighbours[
-        parents[:, None], chance.integers(neighbours.shape[1], size=(n_invented, bins.shape[1]), dtype=np.uint8)
-    ]
-    is_swapped = chance.random(donors.shape, np.float32) < _SWAPPED_CELLS
-    bins = np.vstack([bins, np.where(is_swapped, np.take_along_axis(bins, donors, axis=0), bins[parents])])
+    bins = np.vstack([bins, _invent(bins, parents, neighbours, chance)])
     # Ranking needs calm estimates of risk, from leaves with several cases of the rarer class.
     least_split = _CASES_TO_SPLIT * weights.sum() / np.bincount(labels, weights).min() if ranks else 0.0
     votes = forest_votes(
@@ -65,6 +63,22 @@ def teach(
     )
 
 
+def _invent(bins: Bins, parents: Ints, neighbours: Ints, chance: np.random.Generator) -> Bins:
+    """Each cell comes from the row's parent, or from one of that parent's neighbours."""
+    invented = np.empty((len(parents), bins.shape[1]), bins.dtype)
+    donors = chance.integers(neighbours.shape[1], size=invented.shape, dtype=np.uint8) + 1
+    donors *= chance.random(invented.shape, np.float32) < _SWAPPED_CELLS
+    _copy_cells(np.ascontiguousarray(bins), np.column_stack([parents, neighbours[parents]]), donors, invented)
+    return invented
+
+
+@kernel
+def _copy_cells(bins: Bins, families: Ints, donors: Bytes, invented: Bins) -> None:
+    for row in range(len(invented)):
+        for column in range(bins.shape[1]):
+            invented[row, column] = bins[families[row, donors[row, column]], column]
+
+
 def _draw_parents(weights: Floats, n_invented: int, chance: np.random.Generator) -> Ints:
     """Each row as often as its weight says, as nearly as whole numbers allow."""
     marks = (np.arange(n_invented) + 0.5) * (weights.sum() / n_invented)
@@ -73,14 +87,16 @@ def _draw_parents(weights: Floats, n_invented: int, chance: np.random.Generator)
 
 def _neighbours(features: Floats, groups: Ints, chance: np.random.Generator) -> Ints:
     """Each row's nearest rows, from a sample if there are many. Others of its own group would add nothing."""
-    pool, points = chance.permutation(len(features))[:_MAX_CANDIDATES], features.astype(np.float32)
+    # Whole numbers, with ties settled by position, so that every processor finds the same neighbours.
+    pool, points = chance.permutation(len(features))[:_MAX_CANDIDATES], np.rint(features * _GRID).astype(np.float32)
     lengths, n_nearest, nearest = np.square(points[pool]).sum(axis=1), min(_N_NEIGHBOURS, len(pool)), []
     for rows in np.array_split(np.arange(len(points)), len(points) // 2000 + 1):
         distances = lengths - 2 * points[rows] @ points[pool].T
         if groups.max() + 1 < len(groups):
-            distances[(groups[rows, None] == groups[pool]) & (rows[:, None] != pool)] = np.inf
-        nearest.append(np.sort(np.argpartition(distances, n_nearest - 1)[:, :n_nearest]))
-    return pool[np.vstack(nearest)].astype(np.int32)
+            distances[(groups[rows, None] == groups[pool]) & (rows[:, None] != pool)] = _FAR
+        ranks = distances.astype(np.int32) * len(pool) + np.arange(len(pool), dtype=np.int32)
+        nearest.append(np.sort(np.partition(ranks, n_nearest - 1)[:, :n_nearest] % len(pool)))
+    return pool[np.vstack(nearest)]
 
 
 def _error(probabilities: Floats, sample: Sample) -> float:
