@@ -7,12 +7,13 @@ import ast
 import sys
 import time
 from importlib.util import find_spec
+from itertools import product
 
 import numpy as np
 
 from antrules import make_learner, read_table
 
-BATCH = 100
+BATCH, SEEDS = 100, range(1, 9)
 
 
 def ours(inputs: np.ndarray, labels: np.ndarray, settings: dict, seed: int) -> np.ndarray:
@@ -49,11 +50,13 @@ def main() -> None:
         import river.tree  # noqa: F401  (not part of the timing)
 
         runs["River"] = lambda seed: adaptive_tree(records, labels.tolist(), seed)
-    for name, run in runs.items():
+    results = {name: [] for name in runs}
+    for seed, name in product(SEEDS, runs):  # in turns, so that both meet the same load
         started = time.perf_counter()
-        accuracies = [np.mean(run(seed) == labels[BATCH:]) for seed in (1, 2, 3)]
-        speed = len(accuracies) * len(labels) / (time.perf_counter() - started)
-        print(f"{name}: {np.mean(accuracies):.1%} right, {speed:,.0f} rows a second")
+        results[name].append((np.mean(runs[name](seed) == labels[BATCH:]), time.perf_counter() - started))
+    for name, figures in results.items():
+        accuracy, seconds = np.mean(figures, axis=0)
+        print(f"{name}: {accuracy:.1%} right, {len(labels) / seconds:,.0f} rows a second")
 
 
 if __name__ == "__main__":
