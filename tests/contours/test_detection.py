@@ -34,6 +34,12 @@ def test_a_shape_gets_one_closed_outline(shape, contrast, noise):
     assert ndimage.label(~found)[1] == 2
 
 
+def test_a_clean_rectangle_gets_a_closed_outline_at_any_contrast():
+    shape = np.pad(np.ones((40, 30), bool), 20)
+    maps = (find_contours(0.2 + contrast * shape).map for contrast in np.linspace(0.05, 0.65, 40))
+    assert {ndimage.label(~found)[1] for found in maps} == {2}
+
+
 def test_ants_prefer_a_long_faint_contour_to_stronger_texture():
     image = np.full((120, 200), 0.5)
     image[:, :40] += 0.07

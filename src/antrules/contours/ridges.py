@@ -12,6 +12,7 @@ from antrules.kernels.compiler import inline, kernel
 
 # Under one grey level in 255, and well above rounding error.
 _FAINTEST = 0.002
+_ROUNDING = 2e-6
 _HALO_BLURS = 9
 _HALO_SHARE = 0.15
 
@@ -73,11 +74,11 @@ def _mark_peaks(contrast: Pixels, across: Pixels, ridges: Flags) -> None:
         for column in range(contrast.shape[1]):
             here = contrast[row, column]
             down, right = across[row, column, 0], across[row, column, 1]
-            # One comparison is strict, so that an edge midway between two pixels marks just one.
+            # An edge midway between two pixels marks just one, and the same one all along, however they were rounded.
             ridges[row, column] = (
                 here > _FAINTEST
-                and here > _between_pixels(contrast, row + down, column + right)
-                and here >= _between_pixels(contrast, row - down, column - right)
+                and here > _between_pixels(contrast, row + down, column + right) + _ROUNDING
+                and here >= _between_pixels(contrast, row - down, column - right) - _ROUNDING
             )
 
 
