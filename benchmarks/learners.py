@@ -16,6 +16,7 @@ import pandas as pd
 from shapes import SHAPES, answers_for, generate
 
 from antrules import export, load, make_learner
+from antrules.export.text_tables import markdown_table
 from antrules.learners.registry import LEARNERS
 
 
@@ -57,6 +58,15 @@ def timed_within(limit: float, name: str, table: pd.DataFrame, answers) -> dict:
     return figures if "MB" in figures else figures | {"later step" if figures else "fit": math.inf}
 
 
+def summary(times: pd.DataFrame) -> str:
+    """Each learner's fits, and the slowest of all its later steps."""
+    fits = times.pivot_table(index="learner", columns="shape", values="fit", sort=False)
+    later = times.drop(columns=["fit", "conditions", "MB"]).set_index(["learner", "shape"]).stack()
+    slowest = later.groupby("learner").idxmax().map(lambda at: f"{later[at]:.2g} ({at[2]}, {at[1]})")
+    cells = fits.map(lambda seconds: "limit" if seconds == math.inf else f"{seconds:.2g}")
+    return markdown_table(cells.assign(**{"slowest later step": slowest}).reset_index())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--algorithm", nargs="+", default=list(LEARNERS))
@@ -74,6 +84,7 @@ def main() -> None:
             print(name, shape, ", ".join(f"{step} {value:.3g}" for step, value in figures.items()), flush=True)
             if options.csv:
                 pd.DataFrame(rows).to_csv(options.csv, index=False)
+    print(summary(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":

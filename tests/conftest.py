@@ -1,9 +1,12 @@
 import os
+import signal
 
 import pytest
 
 # Tests run side by side, and the matrices are small.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell starts background jobs with Ctrl-C ignored, and some tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
