@@ -130,6 +130,11 @@ def test_spmf_names_times_and_windows_line_ends(tmp_path):
     assert [len(mine_sequences(data, 1, max_interval=limit)) for limit in (2, 3)] == [2, 3]
 
 
+def test_spmf_passes_over_the_name_of_an_impossible_item(tmp_path):
+    (path := tmp_path / "a.txt").write_text(f"@ITEM={'9' * 5000}=rum\n@ITEM=01=tea\n1 -1 -2\n")
+    assert list(read_spmf(path)) == [(("tea",),)]
+
+
 def test_command_reads_and_writes_both_formats(tmp_path):
     (spmf := tmp_path / "in.txt").write_text(SMALL)
     (table := tmp_path / "in.csv").write_text("sequence,time,item\nNA,2024-01-02,007\nNA,2024-01-01,NA\n")

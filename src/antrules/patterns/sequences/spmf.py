@@ -21,7 +21,7 @@ from antrules.patterns.sequences.database import SequenceDatabase
 
 _NEWLINE, _TAB, _SPACE, _MINUS, _ZERO, _OPEN, _CLOSE, _HASH, _PERCENT, _AT = b"\n\t -0<>#%@"
 _MAX_DIGITS = 15  # what a float holds exactly is the limit for timestamps
-_ITEM_NAME = re.compile(rb"@ITEM=(\d+)=(.*)")
+_ITEM_NAME = re.compile(rb"@ITEM=0*(\d{1,%d})=(.*)" % _MAX_DIGITS)
 _FINE, _BAD_WORD, _EMPTY, _UNCLOSED, _AFTER_END, _MISPLACED_TIME, _TIME_ORDER, _SOME_TIMES = range(8)
 _PROBLEMS = {
     _BAD_WORD: "expected an item number, -1, -2 or a <timestamp>, not {word}",
