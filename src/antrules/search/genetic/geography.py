@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.frames import Frame
-from antrules.data.reading import read_table
+from antrules.data.reading import nearest_name, read_table
 from antrules.errors import InputError, unknown_name
 from antrules.model.predicates.evaluation import Geography
 from antrules.model.predicates.geometry import Members, Shapes, holds_geometry, read_shapes, shared_crs
@@ -55,11 +55,12 @@ def _layer_series(layers: Any) -> dict[str, pd.Series]:
         return {str(name): _shape_series(f"layer {name!r}", source) for name, source in layers.items()}
     is_path = isinstance(layers, str | PathLike)
     table, place = (read_table(layers), str(layers)) if is_path else (layers, "layers")
-    if not isinstance(table, pd.DataFrame) or "layer" not in table.columns or table["layer"].isna().any():
+    column = nearest_name("layer", list(map(str, table.columns))) if isinstance(table, pd.DataFrame) else None
+    if column is None or table[column].isna().any():
         raise InputError(f"{place}: expected a table with a shape and a `layer` name in each row, or a mapping")
     cells = _shape_series(place, table)
     read_shapes(place, cells)  # so that a fault is reported with its row in the whole table
-    names = table["layer"].astype(str).to_numpy()
+    names = table[column].astype(str).to_numpy()
     return {name: cells[names == name] for name in dict.fromkeys(names)}
 
 
