@@ -29,7 +29,14 @@ class _LinkedOnly(JITCodeLibrary):
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
 
 
+# Numba would translate a routine again for each kind of caller, though a routine's own options leave nothing to inherit.
+_translated: dict[tuple[Any, ...], Any] = {}
+
+
 class RoutinePipeline(Compiler):
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+        key = function, tuple(self.state.args), self.state.flags.summary()
+        if key not in _translated:
+            self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+            _translated[key] = super().compile_extra(function)
+        return _translated[key]._replace(metadata={})  # each caller records its own timings there
