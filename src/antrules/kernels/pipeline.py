@@ -29,7 +29,7 @@ class _LinkedOnly(JITCodeLibrary):
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
 
 
-# Numba would translate a routine again for each kind of caller, though a routine's own options leave nothing to inherit.
+# Numba would translate a routine again for each kind of caller, though it inherits none of their options.
 _translated: dict[tuple[Any, ...], Any] = {}
 
 
