@@ -7,13 +7,11 @@ python benchmarks/commands.py first                       each family's first ru
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
-import time
 
 import numpy as np
 import pandas as pd
+from command_time import command_seconds
 from PIL import Image
 from shapes import SHAPES, answers_for, generate
 
@@ -23,14 +21,8 @@ FAMILIES = (
 )
 
 
-def seconds(command: str, **environment: str) -> float:
-    started = time.perf_counter()
-    run = subprocess.run(
-        [sys.executable, "-m", "antrules", *command.split()], env=os.environ | environment, capture_output=True
-    )
-    if run.returncode:
-        raise SystemExit(f"{command}: {run.stderr.decode()}")
-    return time.perf_counter() - started
+def seconds(command: str, cache: str | None = None) -> float:
+    return command_seconds(*command.split(), cache=cache)
 
 
 def write_table(algorithm: str, shape: str) -> str:
@@ -93,7 +85,7 @@ def miners(_: str) -> dict:
 
 def first(_: str) -> dict:
     def twice(name: str, command: str) -> dict:
-        return {run: seconds(command, NUMBA_CACHE_DIR=f"cache-{name}") for run in ("first", "second")}
+        return {run: seconds(command, cache=f"cache-{name}") for run in ("first", "second")}
 
     fits = {name: twice(name, write_table(name, "usual") + " --folds 0") for name in FAMILIES}
     return fits | {(name := command.split()[0]): twice(name, command) for command in write_events(1)}

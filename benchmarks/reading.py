@@ -1,7 +1,5 @@
 """Time reading and scoring a million rows, and the start-up of the commands: python benchmarks/reading.py"""
 
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -10,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+from command_time import command_seconds
 
 from antrules import load, read_table
 
@@ -23,10 +22,6 @@ def best_seconds(action, repeats=3):
         action()
         times.append(time.perf_counter() - started)
     return min(times)
-
-
-def command(*arguments):
-    subprocess.run([sys.executable, "-m", "antrules", *arguments], check=True, capture_output=True)
 
 
 def generated():
@@ -57,9 +52,9 @@ def main(folder):
     table.head(1000).write_csv(small)
     ours, theirs = (best_seconds(partial(read, large), 5) for read in (read_table, pd.read_csv))
     print(f"read_table {ours:.3f} s, pandas.read_csv {theirs:.3f} s: {ours / theirs:.2f} times")
-    print(f"antrules fit, 1,000 rows: {best_seconds(partial(command, 'fit', small, '-o', model), 2):.2f} s")
-    print(f"antrules predict, 1,000 rows: {best_seconds(partial(command, 'predict', model, small)):.2f} s")
-    print(f"antrules predict, a million rows: {best_seconds(partial(command, 'predict', model, large), 1):.2f} s")
+    print(f"antrules fit, 1,000 rows: {min(command_seconds('fit', small, '-o', model) for _ in range(2)):.2f} s")
+    print(f"antrules predict, 1,000 rows: {min(command_seconds('predict', model, small) for _ in range(3)):.2f} s")
+    print(f"antrules predict, a million rows: {command_seconds('predict', model, large):.2f} s")
     plain, rules = pd.read_csv(large), load(model)
     frames = {"categorical": read_table(large), "pandas str": plain, "polars String": table}
     frames["pandas object"] = plain.astype({"housing": object, "purpose": object})

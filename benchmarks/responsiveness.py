@@ -4,14 +4,15 @@ python benchmarks/responsiveness.py SUITE
 """
 
 import _thread
-import os
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+
+from command_time import command_seconds
 
 from antrules import make_learner, read_table
 
@@ -26,20 +27,13 @@ THREADED = (
 )
 
 
-def command_seconds(folder: str, *arguments: str) -> float:
-    environment, started = os.environ | {"NUMBA_CACHE_DIR": folder}, time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "antrules", *arguments], cwd=folder, env=environment, check=True, capture_output=True
-    )
-    return time.perf_counter() - started
-
-
 def start_up(suite: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         read_table(suite / "credit-g.arff").to_csv(Path(folder, "credit.csv"), index=False)
-        print(f"First demo, with an empty cache: {command_seconds(folder, 'demo'):.1f} s")
+        seconds = partial(command_seconds, folder=folder, cache=folder)
+        print(f"First demo, with an empty cache: {seconds('demo'):.1f} s")
         for command in (("fit", "credit.csv", "-o", "model.json"), ("predict", "model.json", "credit.csv")):
-            print(f"{command[0]} on 1,000 rows: {sorted(command_seconds(folder, *command) for _ in range(3))[1]:.2f} s")
+            print(f"{command[0]} on 1,000 rows: {sorted(seconds(*command) for _ in range(3))[1]:.2f} s")
 
 
 def fit_seconds(name: str, table, n_jobs: int) -> float:

@@ -1,4 +1,4 @@
-"""NumPy's sorting and OpenBLAS's rounding depend on the processor. The model must not."""
+"""How NumPy's sorting settles ties depends on the processor. The model must not."""
 
 import os
 import subprocess

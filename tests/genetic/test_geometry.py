@@ -70,8 +70,9 @@ def test_rules_mix_shapes_and_numbers_in_every_form_of_table(tmp_path):
     assert (model.predict(table) == labels).all()
     assert any("layer lakes" in text and "people" in text for text in model.to_frame()["conditions"])
     as_text = table.assign(site=shapely.to_wkt(table["site"], rounding_precision=-1))
-    pd.DataFrame({"Layer": "lakes", "outline": shapely.to_wkt(LAKES)}).to_csv(tmp_path / "layers.csv", index=False)
-    assert str(fitted(as_text, layers=str(tmp_path / "layers.csv"), geometry="site").model_) == str(model)
+    for header in ("layer", "Layer"):
+        pd.DataFrame({header: "lakes", "outline": shapely.to_wkt(LAKES)}).to_csv(tmp_path / "layers.csv", index=False)
+        assert str(fitted(as_text, layers=str(tmp_path / "layers.csv"), geometry="site").model_) == str(model)
     assert str(fitted(geopandas.GeoDataFrame(table, geometry="site")).model_) == str(model)
     assert (from_json(to_json(model)).predict(as_text) == labels).all()
     assert not list(UnseenCategories(model.schema, model.used_columns).count(as_text).notices())
