@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +14,7 @@ import psutil
 import pytest
 import study_learners
 from distributed import LocalCluster
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from sklearn.tree import DecisionTreeClassifier
 from study_learners import Threshold, logged_fits, noisy_table, without_times
 
@@ -68,6 +70,32 @@ def test_only_the_fit_that_kills_its_process_fails():
 
 
 @needs_two_cores
+@pytest.mark.parametrize("n_submitted", [2, 4, 7])
+def test_ctrl_c_just_as_a_fit_is_submitted_is_quiet(monkeypatch, n_submitted):
+    submit, wait, futures, thread_errors = ProcessPoolExecutor.submit, process_executor.wait, [], []
+
+    def wake_late(connections):  # as loky's thread does on a busy machine
+        ready = wait(connections)
+        time.sleep(0.05)
+        return ready
+
+    def submit_and_interrupt(pool, *arguments):
+        time.sleep(0.01)  # loky's thread goes back to waiting
+        futures.append(submit(pool, *arguments))
+        if len(futures) == n_submitted:
+            signal.raise_signal(signal.SIGINT)
+        return futures[-1]
+
+    monkeypatch.setattr(ProcessPoolExecutor, "submit", submit_and_interrupt)
+    monkeypatch.setattr(process_executor, "wait", wake_late)
+    monkeypatch.setattr(threading, "excepthook", thread_errors.append)
+    with pytest.raises(KeyboardInterrupt):
+        compare(noisy_table(), Threshold(), seeds=4, n_jobs=2)
+    assert thread_errors == []
+    assert [future.done() for future in futures] == [True] * n_submitted
+
+
+@needs_two_cores
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_command_resumes_and_leaves_no_workers(tmp_path, how):
     from antrules.cli.main import run
@@ -82,7 +110,8 @@ def test_a_stopped_command_resumes_and_leaves_no_workers(tmp_path, how):
         (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)
         errors = process.communicate(timeout=60)[1]  # ends only when the workers have closed it too
     if how == signal.SIGINT:
-        assert (process.returncode, "Traceback" in errors) == (130, False)
+        assert process.returncode == 130
+        assert "Traceback" not in errors, errors
     before, n_stored = logged_fits(log), journal.read_text().count("\n")
     living = {other.pid for other in psutil.process_iter(["status"]) if other.info["status"] != psutil.STATUS_ZOMBIE}
     assert not {pid for pid, _ in before} & living

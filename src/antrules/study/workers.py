@@ -9,8 +9,9 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from queue import SimpleQueue
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -26,7 +27,6 @@ Finished = Iterator[tuple[Fit, Figures]]
 _CRASHED = "the worker process died during this fit, perhaps for lack of memory"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _CONNECT_SECONDS = 10
-_QUEUED_PER_WORKER = 3
 _worker_tables: dict[str, Table] = {}
 
 
@@ -48,12 +48,14 @@ class LocalProcesses:
     def __init__(self, tables: Mapping[str, Table], n_workers: int) -> None:
         self._tables, self._n_workers = tables, n_workers
         self._pool: Any = None
+        self._running: dict[Future[Figures], Fit] = {}
 
     def run(self, fits: Sequence[Fit]) -> Finished:
         waiting = deque(fits)
+        most_running = 2 * self._n_workers + 1  # what loky dispatches at once, so that closing never waits for a fit
         while waiting:
             suspects: list[Fit] = []
-            yield from self._until_crash(waiting, _QUEUED_PER_WORKER * self._n_workers, suspects)
+            yield from self._until_crash(waiting, most_running, suspects)
             for fit in suspects:  # alone, so that only a fit that kills its process is blamed
                 guilty: list[Fit] = []
                 yield from self._until_crash(deque([fit]), 1, guilty)
@@ -61,9 +63,14 @@ class LocalProcesses:
                     yield fit, failure(_CRASHED)
 
     def close(self) -> None:
-        if self._pool is not None:
+        if self._pool is None:
+            return
+        with _ctrl_c_held():
+            # Loky's own thread crashes if the workers are killed before it has dispatched every fit.
+            while not all(future.running() or future.done() for future in self._running):
+                time.sleep(0.001)
             self._pool.shutdown(kill_workers=True)
-            self._pool = None
+            self._pool, self._running = None, {}
 
     def _until_crash(self, waiting: deque[Fit], most_running: int, unfinished: list[Fit]) -> Finished:
         if self._pool is None:
@@ -74,24 +81,26 @@ class LocalProcesses:
                 initargs=(self._tables, os.getpid()),
                 env=_ONE_THREAD,
             )
-        running: dict[Any, Fit] = {}
+        # Unlike `concurrent.futures.wait`, this holds no lock that Ctrl-C could leave locked.
+        finished = SimpleQueue[Future[Figures]]()
         try:
-            while waiting or running:
-                while waiting and len(running) < most_running:
+            while waiting or self._running:
+                while waiting and len(self._running) < most_running:
                     with _ctrl_c_held():
                         future = self._pool.submit(_score_locally, waiting[0])
-                    running[future] = waiting.popleft()
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    figures = future.result()
-                    yield running.pop(future), figures
+                        self._running[future] = waiting.popleft()
+                        future.add_done_callback(finished.put)
+                future = finished.get()
+                figures = future.result()
+                yield self._running.pop(future), figures
         except BrokenExecutor:
-            unfinished.extend(running.values())
+            unfinished.extend(self._running.values())
             self.close()
 
 
 @contextmanager
 def _ctrl_c_held() -> Iterator[None]:
-    """A worker that starts meanwhile inherits the hold, so Ctrl-C cannot strike it while it is still importing."""
+    """Delay Ctrl-C. A worker that starts meanwhile inherits the hold, so it is safe while it is still importing."""
     if sys.platform == "win32":
         yield
         return
