@@ -108,6 +108,17 @@ def test_a_fault_while_writing_keeps_the_earlier_output(samples, capsys, monkeyp
     assert status == expected and (not isinstance(fault, OSError) or f"{RUNS[command][2]}: No space" in message)
 
 
+def test_ctrl_c_that_a_library_reports_as_its_own_error_is_still_ctrl_c(samples, capsys, monkeypatch):
+    def fail(_):
+        try:
+            raise KeyboardInterrupt
+        except KeyboardInterrupt as interrupt:
+            raise ImportError("initialization failed") from interrupt
+
+    monkeypatch.setattr(os, "fsync", fail)
+    assert attempt("predict", capsys)[0] == 130
+
+
 def start(*arguments, **options):
     return subprocess.Popen([sys.executable, "-m", "antrules", *arguments], stderr=subprocess.PIPE, **options)
 

@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -38,7 +39,8 @@ PIPE_CLOSED = 141
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
-        _app()(arguments, exit_on_error=False, print_error=False)
+        with _ctrl_c_unwrapped():
+            _app()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more on exit, and would complain again.
@@ -75,6 +77,20 @@ def _app() -> App:
     for position, (name, summary) in enumerate(COMMANDS.items()):
         app.command(f"antrules.cli.{name}:{name}", name=name, help=summary, sort_key=position)
     return app
+
+
+@contextmanager
+def _ctrl_c_unwrapped() -> Iterator[None]:
+    """Compiled libraries report Ctrl-C as an error of their own, such as a failed import."""
+    try:
+        yield
+    except Exception as error:
+        cause = error.__context__
+        while cause is not None:
+            if isinstance(cause, KeyboardInterrupt):
+                raise KeyboardInterrupt from error
+            cause = cause.__context__
+        raise
 
 
 def _fail(message: str, status: int) -> int:

@@ -22,6 +22,7 @@ from numba.extending import overload as numba_overload
 from numba.extending import register_jitable
 
 from antrules.errors import InputError
+from antrules.kernels.interrupts import ctrl_c_delayed
 from antrules.kernels.pipeline import RoutinePipeline
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ def hook(declaration: Callable[..., Result]) -> "_SingleDispatchCallable[Result]
     return versions
 
 
+@ctrl_c_delayed()
 def compile_formula(function: Callable[[float, float, float, float], float]) -> Any:
     """A user's function of four numbers, as machine code. Its `address` is valid while the result is alive."""
     name = getattr(function, "__name__", repr(function))
@@ -98,9 +100,12 @@ def _cached(function: Any, allocates: bool) -> Any:
     function.__qualname__ = f"{name}_{_sources_digest(Path(inspect.getfile(function)).parent)}"
     options = {"nogil": True, "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
     try:
-        return njit(cache=True, **options)(function)
+        compiled = njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable, so compile in every process
-        return njit(**options)(function)
+        compiled = njit(**options)(function)
+    # An interrupt inside a call to LLVM can be lost, or crash the process.
+    compiled.compile = ctrl_c_delayed()(compiled.compile)
+    return compiled
 
 
 @cache

@@ -11,6 +11,8 @@ from typing import Any
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from antrules.kernels.interrupts import deliver_ctrl_c
+
 
 class _LinkedOnly(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
@@ -35,6 +37,7 @@ _translated: dict[tuple[Any, ...], Any] = {}
 
 class RoutinePipeline(Compiler):
     def compile_extra(self, function: Any) -> Any:
+        deliver_ctrl_c()  # no call to LLVM is under way between two routines
         key = function, tuple(self.state.args), self.state.flags.summary()
         if key not in _translated:
             self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)

@@ -18,6 +18,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from antrules.errors import InputError, import_extra
+from antrules.kernels.interrupts import ctrl_c_delayed
 from antrules.study.fingerprints import code_digest
 from antrules.study.scores import Figures, Fit, failure, score_fit
 from antrules.study.tables import Table
@@ -65,7 +66,7 @@ class LocalProcesses:
     def close(self) -> None:
         if self._pool is None:
             return
-        with _ctrl_c_held():
+        with ctrl_c_delayed():
             # Loky's own thread crashes if the workers are killed before it has dispatched every fit.
             while not all(future.running() or future.done() for future in self._running):
                 time.sleep(0.001)
@@ -86,7 +87,7 @@ class LocalProcesses:
         try:
             while waiting or self._running:
                 while waiting and len(self._running) < most_running:
-                    with _ctrl_c_held():
+                    with ctrl_c_delayed(), _new_workers_shielded():
                         future = self._pool.submit(_score_locally, waiting[0])
                         self._running[future] = waiting.popleft()
                         future.add_done_callback(finished.put)
@@ -99,8 +100,8 @@ class LocalProcesses:
 
 
 @contextmanager
-def _ctrl_c_held() -> Iterator[None]:
-    """Delay Ctrl-C. A worker that starts meanwhile inherits the hold, so it is safe while it is still importing."""
+def _new_workers_shielded() -> Iterator[None]:
+    """A worker that starts meanwhile inherits the mask, so Ctrl-C cannot strike it while it is still importing."""
     if sys.platform == "win32":
         yield
         return
