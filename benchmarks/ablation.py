@@ -14,7 +14,7 @@ import pandas as pd
 from suite import geometric_mean, tables
 
 from antrules import AntRulesClassifier, read_table
-from antrules.search.whole_list.learning import Method
+from antrules.search.engine.learning import Method
 from antrules.study.folds import evaluate_fold
 
 ARMS = {

@@ -16,7 +16,7 @@ import pandas as pd
 from shapes import SHAPES, answers_for, generate
 
 from antrules import export, load, make_learner
-from antrules.export.text_tables import markdown_table
+from antrules.export.experiments.text_tables import markdown_table
 from antrules.learners.registry import LEARNERS
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from study_effects import checked
 
 from antrules import compare, make_learner
-from antrules.export.text_tables import markdown_table
+from antrules.export.experiments.text_tables import markdown_table
 from antrules.study.tables import Table
 
 SHAPE = {"rows": 2000, "columns": 10, "classes": 3}

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from antrules import compare, make_learner
-from antrules.data.writing import write_csv
-from antrules.export.comparisons import failure_lines, p_text
-from antrules.export.text_tables import markdown_table
+from antrules.export.experiments.comparisons import failure_lines, p_text
+from antrules.export.experiments.text_tables import markdown_table
+from antrules.io.writing import write_csv
 from antrules.search.ant_miner.recipe import CHOICES
 from antrules.search.ant_miner.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners

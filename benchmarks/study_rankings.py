@@ -9,8 +9,8 @@ from study_effects import change_text, checked, typical
 from antrules import compare, tune
 from antrules.cli.experiments import describe_learners
 from antrules.export import save_comparison, save_tuning
-from antrules.export.comparisons import p_text
-from antrules.export.text_tables import markdown_table
+from antrules.export.experiments.comparisons import p_text
+from antrules.export.experiments.text_tables import markdown_table
 from antrules.learners.registry import DEFAULT
 from antrules.search.ant_miner.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners

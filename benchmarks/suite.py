@@ -16,7 +16,7 @@ from peers import MYRA, WEKA, run_myra, run_weka, split_arff
 
 from antrules import compare, read_table
 from antrules.cli.experiments import describe_learners
-from antrules.export.comparisons import failure_lines
+from antrules.export.experiments.comparisons import failure_lines
 from antrules.learners.registry import DEFAULT
 from antrules.study.tables import Table
 

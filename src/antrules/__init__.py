@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from antrules.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from antrules.data.reading import read_table as read_table
     from antrules.errors import InputError as InputError
+    from antrules.io.reading import read_table as read_table
     from antrules.learners.adr_miner import ADRMinerClassifier as ADRMinerClassifier
     from antrules.learners.ant_miner import AntMinerClassifier as AntMinerClassifier
     from antrules.learners.ant_miner_stream import StreamAntMinerClassifier as StreamAntMinerClassifier
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from antrules.learners.prism import PrismCTCClassifier as PrismCTCClassifier
     from antrules.learners.registry import make_learner as make_learner
     from antrules.model.predicates.functions import Function as Function
-    from antrules.model.storage import load as load
+    from antrules.model.storage.files import load as load
     from antrules.study.compare import compare as compare
     from antrules.study.tune import tune as tune
 
@@ -46,13 +46,13 @@ _HOMES = {
     "GeneticClassifier": "learners.genetic",
     "HierarchicalAntMiner": "learners.ant_miner_tasks",
     "InputError": "errors",
-    "load": "model.storage",
+    "load": "model.storage.files",
     "make_learner": "learners.registry",
     "MSMRLClassifier": "learners.ensembles",
     "MultiLabelAntMiner": "learners.ant_miner_tasks",
     "PrismClassifier": "learners.prism",
     "PrismCTCClassifier": "learners.prism",
-    "read_table": "data.reading",
+    "read_table": "io.reading",
     "SequenceFeatures": "learners.sequence_features",
     "StreamAntMinerClassifier": "learners.ant_miner_stream",
     "tune": "study.tune",

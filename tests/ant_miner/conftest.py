@@ -19,7 +19,7 @@ from antrules.search.ant_miner.rows import NO_CLASS
 from antrules.search.ant_miner.rules import store_rule
 from antrules.search.ant_miner.solutions import BEST, begin_solution
 from antrules.search.ant_miner.trails import START, trail_of, weigh
-from antrules.search.crew import Crew
+from antrules.search.shared.crew import Crew
 
 WEATHER = """sunny hot high false 85 85 no
 sunny hot high true 80 90 no

@@ -19,7 +19,7 @@ from antrules.search.ant_miner.rules import REJECTED
 from antrules.search.ant_miner.screening import screened
 from antrules.search.ant_miner.solutions import BEST, NO_TICKET
 from antrules.search.ant_miner.trails import START, adjust, evaporate, open_tables, trail_of, value_of
-from antrules.search.quality import Quality, pessimistic_errors, rule_quality
+from antrules.search.shared.quality import Quality, pessimistic_errors, rule_quality
 
 YES = 1
 RUNS = pd.DataFrame({"x": np.arange(1.0, 31)}), ["a"] * 8 + ["b"] * 12 + ["a"] * 10

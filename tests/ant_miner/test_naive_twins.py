@@ -22,7 +22,7 @@ from antrules.search.ant_miner.pruning import prune
 from antrules.search.ant_miner.ranks import rows_between
 from antrules.search.ant_miner.rules import draft_rule
 from antrules.search.ant_miner.variants import VARIANTS
-from antrules.search.crew import Crew
+from antrules.search.shared.crew import Crew
 
 
 def bits_of(labels):

@@ -16,7 +16,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from antrules import load
-from antrules.data import delimited
+from antrules.io.formats import delimited
 
 
 @pytest.fixture

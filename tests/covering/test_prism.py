@@ -8,9 +8,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import InputError, PrismClassifier, PrismCTCClassifier, make_learner
 from antrules.data.dataset import make_dataset
-from antrules.model.storage import from_json, from_text, to_json
-from antrules.search.covering import prism
-from antrules.search.covering.grower import Grower
+from antrules.model.storage.files import from_json, from_text, to_json
+from antrules.search.prism import prism
+from antrules.search.prism.grower import Grower
 
 ROWS = """sunny,hot,high,F,no sunny,hot,high,T,no overcast,hot,high,F,yes rain,mild,high,F,yes rain,cool,normal,F,yes
 rain,cool,normal,T,no overcast,cool,normal,T,yes sunny,mild,high,F,no sunny,cool,normal,F,yes rain,mild,normal,F,yes

@@ -1,6 +1,6 @@
 import pytest
 
-from antrules.data import delimited
+from antrules.io.formats import delimited
 
 
 @pytest.fixture(params=["row by row", "parser", "in place"])

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from antrules import InputError, read_table
-from antrules.data import delimited, parquet
-from antrules.data.reading import read_batches
 from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Schema
+from antrules.io.formats import delimited, parquet
+from antrules.io.reading import read_batches
 
 SCHEMA = Schema(
     (

@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 from antrules import InputError, read_table
-from antrules.data import delimited, options
 from antrules.data.frames import NOTICES
+from antrules.io import options
+from antrules.io.formats import delimited
 
 NAMES = ["code", "age", "income", "share", "opened", "city", "smoker", "outcome"]
 ROWS = [

@@ -3,7 +3,7 @@ import csv
 import pandas as pd
 import pytest
 
-from antrules.data.writing import csv_writer, write_csv
+from antrules.io.writing import csv_writer, write_csv
 
 
 def written(frame, path):

@@ -9,14 +9,14 @@ from mixed_tables import mixed_table
 from antrules.data.dataset import make_dataset
 from antrules.kernels.bitsets import pack, unpack
 from antrules.model.matching import Matcher
-from antrules.search.crew import Crew
-from antrules.search.whole_list.best_test import best_gain, best_test
-from antrules.search.whole_list.decoding import best_rules
-from antrules.search.whole_list.forest import forest_votes
-from antrules.search.whole_list.learning import ListSearch, Method
-from antrules.search.whole_list.limits import Limits
-from antrules.search.whole_list.sample import Sample
-from antrules.search.whole_list.table import COLUMN, rows_of_test, size_of_test
+from antrules.search.engine.best_test import best_gain, best_test
+from antrules.search.engine.decoding import best_rules
+from antrules.search.engine.forest import forest_votes
+from antrules.search.engine.learning import ListSearch, Method
+from antrules.search.engine.limits import Limits
+from antrules.search.engine.sample import Sample
+from antrules.search.engine.table import COLUMN, rows_of_test, size_of_test
+from antrules.search.shared.crew import Crew
 
 
 def is_test(accepted, is_ordered):

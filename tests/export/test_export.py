@@ -79,4 +79,4 @@ def test_exporting_loads_no_compiler(tmp_path):
     MODEL.save(tmp_path / "m.json")
     script = "import sys, antrules; antrules.export.to_sql(antrules.load(sys.argv[1])); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path / "m.json"], text=True).split()
-    assert "antrules.export.sql" in modules and not {"numba", "sklearn"} & set(modules)
+    assert "antrules.export.code.sql" in modules and not {"numba", "sklearn"} & set(modules)

@@ -21,7 +21,7 @@ from antrules.model.predicates.expressions import Layer, Name, call
 from antrules.model.predicates.functions import BUILT_IN
 from antrules.model.predicates.geometry import Members
 from antrules.model.predicates.rules import PredicateRule, PredicateRules
-from antrules.model.storage import from_json, to_json
+from antrules.model.storage.files import from_json, to_json
 
 SQUARE = "POLYGON ((0 0, 4 0, 4 4, 0 4, 0 0))"
 OTHERS = ["POINT (1 1)", "POINT (4 2)", "LINESTRING (-1 2, 5 2)", "POLYGON ((2 2, 6 2, 6 6, 2 6, 2 2))", "POINT (7 8)"]

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import Function, GeneticClassifier, InputError, load, make_learner
 from antrules.export import plot_effectiveness, to_pmml, to_sql
-from antrules.model.storage import from_json, to_json
+from antrules.model.storage.files import from_json, to_json
 
 STRATEGIES = ("best", "vote", "list")
 

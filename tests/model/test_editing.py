@@ -9,7 +9,7 @@ from antrules.data.dataset import make_dataset
 from antrules.model.conditions import Condition, Operator
 from antrules.model.rule_list import RuleList
 from antrules.model.rules import Rule
-from antrules.model.storage import from_text
+from antrules.model.storage.files import from_text
 
 TEXT = """\
 Rules for outcome. The first rule that matches decides.

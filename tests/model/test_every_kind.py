@@ -9,7 +9,7 @@ import pytest
 from generated_models import CLASSIFIERS, KINDS, make_model, new_rows
 
 from antrules import InputError, load
-from antrules.model.storage import from_json, from_text, to_json
+from antrules.model.storage.files import from_json, from_text, to_json
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
 

@@ -14,7 +14,7 @@ from antrules.model.regression import RegressionList
 from antrules.model.rule_list import RuleList
 from antrules.model.rule_set import RuleSet
 from antrules.model.rules import Rule
-from antrules.model.storage import from_text
+from antrules.model.storage.files import from_text
 from antrules.model.vote import Vote
 
 TABLE = pd.DataFrame({"x": np.arange(1.0, 11)})

@@ -13,7 +13,7 @@ import pytest
 
 from antrules import InputError, load, read_table
 from antrules.export import to_sql
-from antrules.model.storage import from_json, to_json
+from antrules.model.storage.files import from_json, to_json
 from antrules.patterns import mine_sequences, read_log, read_spmf
 
 N_FILES = int(os.environ.get("ANTRULES_FUZZ", 60))

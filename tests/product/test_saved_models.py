@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from antrules import load, read_table
-from antrules.model import storage
+from antrules.model.storage import files as storage
 
 SAVED = Path(__file__).with_name("saved_models")
 CURRENT = SAVED / f"format-{storage.VERSION}"

@@ -10,9 +10,9 @@ from tree_tables import awkward, weather
 from antrules import AntTreeMinerClassifier, AntTreeMinerMClassifier, C45Classifier, InputError
 from antrules.data.schema import Schema, Target
 from antrules.learners import base
-from antrules.model.tree import Tree
-from antrules.model.tree_models import ClassTrees
-from antrules.search.quality import pessimistic_errors
+from antrules.model.trees.models import ClassTrees
+from antrules.model.trees.shape import Tree
+from antrules.search.shared.quality import pessimistic_errors
 from antrules.search.trees import ant_tree_miner, trails
 from antrules.search.trees.measures import Measure, leaf_sums, tree_quality
 from antrules.search.trees.state import Settings

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from tree_tables import weather
 
 from antrules import C45Classifier, InputError
-from antrules.search.quality import pessimistic_errors
+from antrules.search.shared.quality import pessimistic_errors
 from antrules.search.trees import c45
 
 

@@ -11,8 +11,9 @@ from scorers import ENGINES, run
 from tree_tables import awkward, weather
 
 from antrules import InputError, load, make_learner
-from antrules.export import to_svg, tree_translation
-from antrules.model.storage import from_json, to_json
+from antrules.export import to_svg
+from antrules.export.code import tree_translation
+from antrules.model.storage.files import from_json, to_json
 
 LEARNERS = [
     ("c45", {}),

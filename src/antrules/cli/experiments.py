@@ -11,9 +11,9 @@ from cyclopts import Parameter
 from antrules.cli.console import notice
 from antrules.cli.tables import Reading, read_options
 from antrules.cli.training import parse_settings, prepare
-from antrules.data.reading import read_table
 from antrules.errors import InputError, unknown_name
-from antrules.export.comparisons import failure_lines
+from antrules.export.experiments.comparisons import failure_lines
+from antrules.io.reading import read_table
 from antrules.study.compare import Comparison
 from antrules.study.contenders import learner_named
 from antrules.study.tables import Table, name_sources

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from antrules.model.text import label_text
+from antrules.model.text.phrases import label_text
 from antrules.study.evaluation import Evaluation
 from antrules.study.measures import Measure
 

@@ -75,7 +75,7 @@ def _app() -> App:
         suppress_keyboard_interrupt=False,
     )
     for position, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"antrules.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+        app.command(f"antrules.cli.commands.{name}:{name}", name=name, help=summary, sort_key=position)
     return app
 
 

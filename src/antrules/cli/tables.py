@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 from cyclopts import Parameter
 
-from antrules.data.column_types import whole_if_possible
-from antrules.data.options import ReadOptions
-from antrules.data.sources import source_name
 from antrules.errors import InputError
+from antrules.io.inference.column_types import whole_if_possible
+from antrules.io.options import ReadOptions
+from antrules.io.sources import source_name
 
 
 @Parameter(name="*", group="Reading the table")

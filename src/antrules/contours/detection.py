@@ -12,8 +12,8 @@ from antrules.contours.channels import N_CHANNELS, split_channels
 from antrules.contours.colony import run_colony
 from antrules.contours.images import Pixels, as_rgb, read_image
 from antrules.contours.ridges import find_ridges, measure_contrast
-from antrules.data.files import FilePath, atomic_write
 from antrules.errors import InputError, import_extra
+from antrules.io.files import FilePath, atomic_write
 from antrules.kernels.arrays import Flags
 from antrules.parameters import require_number, require_whole
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from antrules.data.files import FilePath
 from antrules.errors import InputError, import_extra
+from antrules.io.files import FilePath
 
 # Single precision halves the memory that a photograph takes.
 Pixels = NDArray[np.float32]

@@ -110,13 +110,19 @@ def _cached(function: Any, allocates: bool) -> Any:
 
 @cache
 def _sources_digest(folder: Path) -> str:
-    """A digest of all that a kernel may call: its own folder, the packages around it, and `kernels`."""
-    around = [parent for parent in folder.parents if _KERNELS.parent in parent.parents]
+    """A digest of all that a kernel may call: its family's folder, what the families share, and `kernels`."""
     digest = hashlib.sha256(str(config.BOUNDSCHECK).encode())
-    for source_folder in (folder, *around, _KERNELS):
-        for path in sorted(source_folder.glob("*.py")):
-            digest.update(path.read_bytes())
+    for path in [*_family_sources(folder), *sorted(_KERNELS.glob("*.py"))]:
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
+
+
+def _family_sources(folder: Path) -> list[Path]:
+    """A family is a folder two levels down, such as `search/trees`, with all the folders in it."""
+    family = next((each for each in (folder, *folder.parents) if each.parent.parent == _KERNELS.parent), None)
+    if family is None:
+        return sorted(folder.glob("*.py"))
+    return sorted({*family.rglob("*.py"), *family.parent.glob("*.py"), *family.parent.glob("shared/*.py")})
 
 
 class _FirstCompilation(event.Listener):

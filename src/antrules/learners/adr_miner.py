@@ -21,11 +21,11 @@ from antrules.learners.c45 import C45Classifier
 from antrules.learners.registry import make_learner
 from antrules.model.base import Classifier
 from antrules.model.own_classifier import OwnClassifier
-from antrules.model.tree_base import KEPT_ROWS
+from antrules.model.trees.base import KEPT_ROWS
 from antrules.parameters import require_number, require_whole
-from antrules.search.history import history_frame
-from antrules.search.hold_out import stratified_hold_out
 from antrules.search.selection.adr import Selection
+from antrules.search.shared.history import history_frame
+from antrules.search.shared.hold_out import stratified_hold_out
 
 
 class ADRMinerClassifier(ClassLearner):

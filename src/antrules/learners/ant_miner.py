@@ -10,8 +10,8 @@ from antrules.model.base import Classifier
 from antrules.search.ant_miner.classifier import ClassifierSearch
 from antrules.search.ant_miner.recipe import OwnFunction, Recipe
 from antrules.search.ant_miner.variants import VARIANTS, Variant
-from antrules.search.history import history_frame
-from antrules.search.weights import resolve_class_weights
+from antrules.search.shared.history import history_frame
+from antrules.search.shared.weights import resolve_class_weights
 
 
 class AntMinerClassifier(ClassLearner):

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Any, Self
 
-from antrules.data.batches import encode_batch
 from antrules.data.dataset import encode_labels
 from antrules.data.frames import as_frame, as_series
+from antrules.io.batches import encode_batch
 from antrules.learners.ant_miner import describe_variant
 from antrules.learners.base import ClassLearner, warn_of_column_vector
 from antrules.parameters import require_number, require_whole
 from antrules.search.ant_miner.recipe import Recipe
 from antrules.search.ant_miner.stream import Stream
 from antrules.search.ant_miner.variants import OTHER_TASKS
-from antrules.search.history import history_frame
+from antrules.search.shared.history import history_frame
 
 _VARIANT = OTHER_TASKS["sant-miner"]
 

@@ -20,7 +20,7 @@ from antrules.parameters import require_flag
 from antrules.search.ant_miner.other_tasks import TaskSearch
 from antrules.search.ant_miner.recipe import Recipe
 from antrules.search.ant_miner.variants import OTHER_TASKS
-from antrules.search.history import history_frame
+from antrules.search.shared.history import history_frame
 
 _MODULES = ("colony", "update", "pruner", "n_ants", "iterations", "stagnation", "min_cases", "max_uncovered", "q0")
 _POLISHED_CASES = 5

@@ -9,11 +9,11 @@ from antrules.learners.base import ClassLearner
 from antrules.learners.c45 import check_tree_settings
 from antrules.model.base import Classifier
 from antrules.parameters import require_flag, require_number, require_whole
-from antrules.search.history import history_frame
+from antrules.search.shared.history import history_frame
+from antrules.search.shared.weights import resolve_class_weights
 from antrules.search.trees.ant_tree_miner import learn_ant_tree, learn_class_trees
 from antrules.search.trees.measures import Measure
 from antrules.search.trees.problem import Heuristic, Recipe
-from antrules.search.weights import resolve_class_weights
 
 Choice = TypeVar("Choice", bound=IntEnum)
 

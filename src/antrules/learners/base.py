@@ -23,7 +23,7 @@ from antrules.errors import InputError, listing
 from antrules.kernels.threads import thread_count
 from antrules.model.base import Classifier, Model
 from antrules.parameters import require_number
-from antrules.search.crew import Crew
+from antrules.search.shared.crew import Crew
 
 # These change how fast a fit runs, not what it finds.
 _NOT_RECORDED = ("n_jobs", "progress", "random_state")

@@ -4,10 +4,10 @@ from typing import Any
 
 from antrules.data.dataset import Dataset
 from antrules.learners.base import ClassLearner
-from antrules.model.tree_models import DecisionTree
+from antrules.model.trees.models import DecisionTree
 from antrules.parameters import require_flag, require_number
+from antrules.search.shared.weights import resolve_class_weights
 from antrules.search.trees.c45 import learn_c45
-from antrules.search.weights import resolve_class_weights
 
 
 class C45Classifier(ClassLearner):

@@ -17,12 +17,12 @@ from antrules.kernels.arrays import Ints
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.parameters import require_number, require_whole
-from antrules.search.crew import Crew
-from antrules.search.history import history_frame
-from antrules.search.weights import resolve_class_weights
-from antrules.search.whole_list.front import COMPLEXITIES, size_front
-from antrules.search.whole_list.learning import ListSearch, Method
-from antrules.search.whole_list.limits import Limits
+from antrules.search.engine.front import COMPLEXITIES, size_front
+from antrules.search.engine.learning import ListSearch, Method
+from antrules.search.engine.limits import Limits
+from antrules.search.shared.crew import Crew
+from antrules.search.shared.history import history_frame
+from antrules.search.shared.weights import resolve_class_weights
 
 _AIMS = ("accuracy", "ranking")
 _NO_LIMIT = 2000

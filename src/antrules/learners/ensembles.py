@@ -10,7 +10,7 @@ from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.parameters import require_number, require_whole
 from antrules.search.ensembles.stacking import Design, learn_stack
-from antrules.search.weights import resolve_class_weights
+from antrules.search.shared.weights import resolve_class_weights
 
 
 class _StagedLearner(ClassLearner):

@@ -6,7 +6,7 @@ from antrules.data.dataset import Dataset
 from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
-from antrules.model.memberships import NORMS
+from antrules.model.fuzzy.memberships import NORMS
 from antrules.parameters import require_flag, require_number, require_whole
 from antrules.search.fuzzy.classifier import SHRINKS, Settings, learn_fuzzy
 from antrules.search.fuzzy.rows import shuffled

@@ -17,7 +17,7 @@ from antrules.model.predicates.rules import PredicateRules
 from antrules.search.genetic.evolution import evolve
 from antrules.search.genetic.geography import split_geometry
 from antrules.search.genetic.settings import STRATEGIES, Settings, choose_functions
-from antrules.search.weights import resolve_class_weights
+from antrules.search.shared.weights import resolve_class_weights
 
 
 class GeneticClassifier(ClassLearner):

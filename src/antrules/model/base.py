@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.data.files import FilePath
 from antrules.data.schema import Schema, Target
 from antrules.errors import InputError
-from antrules.model.page import Page
+from antrules.io.files import FilePath
+from antrules.model.text.page import Page
 
 
 class Model(ABC):
@@ -99,7 +99,7 @@ class Model(ABC):
 
     def save(self, path: FilePath) -> None:
         """Write JSON, or text if the name ends in .txt or .rules. A failure leaves any earlier file as it was."""
-        from antrules.model.storage import save  # storage knows every kind of model
+        from antrules.model.storage.files import save  # storage knows every kind of model
 
         save(self, path)
 

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from antrules.data.schema import Schema, Target
 from antrules.errors import InputError
-from antrules.model import records
 from antrules.model.answers import Weights, answer_columns, class_positions
 from antrules.model.base import Classifier
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
-from antrules.model.page import Page
 from antrules.model.rule_model import RuleModel
 from antrules.model.rules import Rule, probabilities
-from antrules.model.text import label_text, number_text, per_class_text
-from antrules.model.tokens import Line
+from antrules.model.storage import records
+from antrules.model.text.page import Page
+from antrules.model.text.phrases import label_text, number_text, per_class_text
+from antrules.model.text.tokens import Line
 
 _PRIOR, _CLASS_WEIGHTS = "For probabilities, add to the counts:", "Then multiply by the class weights:"
 

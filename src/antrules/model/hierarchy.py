@@ -15,16 +15,16 @@ from antrules.data.encoding import Values, category_text, factorize, refuse_firs
 from antrules.data.schema import Schema, Target
 from antrules.data.targets import LABEL_JOINER
 from antrules.errors import InputError, unknown_name
-from antrules.model import records
 from antrules.model.answers import Weights, answer_columns, class_positions
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
-from antrules.model.page import Page
 from antrules.model.rule_model import FIRST_MATCH, RuleModel
 from antrules.model.rules import Antecedent, rounded
 from antrules.model.simplify import simplify_reached
-from antrules.model.text import number_text, quote
-from antrules.model.tokens import Line, require_distinct
+from antrules.model.storage import records
+from antrules.model.text.page import Page
+from antrules.model.text.phrases import number_text, quote
+from antrules.model.text.tokens import Line, require_distinct
 
 THRESHOLD = 0.5
 

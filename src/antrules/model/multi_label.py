@@ -14,16 +14,16 @@ from antrules.data.encoding import Values
 from antrules.data.schema import Schema, Target
 from antrules.data.targets import LABEL_JOINER
 from antrules.errors import InputError, unknown_name
-from antrules.model import records
 from antrules.model.answers import Weights, answer_columns, class_positions, cross_counts
 from antrules.model.conditions import Condition, Conjunction
 from antrules.model.matching import Matcher, group_rows
-from antrules.model.page import Page
 from antrules.model.rule_model import RuleModel
 from antrules.model.rules import Antecedent, probabilities, rounded
 from antrules.model.simplify import simplify, simplify_alone
-from antrules.model.text import label_text, number_text, quote
-from antrules.model.tokens import Line, require_distinct
+from antrules.model.storage import records
+from antrules.model.text.page import Page
+from antrules.model.text.phrases import label_text, number_text, quote
+from antrules.model.text.tokens import Line, require_distinct
 
 _HEADING = "Rules for several labels. For each label, the first matching rule that names it decides."
 _LABELS = "Labels, with their values for absent and present:"

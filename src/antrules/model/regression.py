@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from antrules.data.encoding import Values
 from antrules.data.schema import Schema
 from antrules.data.targets import numbers_of
-from antrules.model import records
 from antrules.model.answers import Weights, answer_columns
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
-from antrules.model.page import Page
 from antrules.model.rule_model import FIRST_MATCH, RuleModel
 from antrules.model.rules import Antecedent, rounded
 from antrules.model.simplify import simplify_reached
-from antrules.model.text import number_text, quote
-from antrules.model.tokens import Line
+from antrules.model.storage import records
+from antrules.model.text.page import Page
+from antrules.model.text.phrases import number_text, quote
+from antrules.model.text.tokens import Line
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from antrules.data.schema import Schema, Target
 from antrules.model.answers import Weights, cross_counts
 from antrules.model.class_rules import ClassRules, Decisions, as_floats, parse_content, read_classes, read_rules
 from antrules.model.matching import Matcher
-from antrules.model.page import Page
 from antrules.model.rule_model import FIRST_MATCH
 from antrules.model.rules import Rule, rounded
 from antrules.model.simplify import simplify
-from antrules.model.text import quote
+from antrules.model.text.page import Page
+from antrules.model.text.phrases import quote
 
 
 @dataclass(frozen=True, repr=False, eq=False)

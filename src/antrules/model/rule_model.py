@@ -15,11 +15,11 @@ from antrules.data.frames import as_frame
 from antrules.errors import InputError, listing
 from antrules.model.answers import Weights
 from antrules.model.base import Model
-from antrules.model.legend import legend
 from antrules.model.matching import Matcher
-from antrules.model.page import BRACKETS, RECOUNTED
 from antrules.model.rules import Antecedent
-from antrules.model.text import conjunction_text
+from antrules.model.text.legend import legend
+from antrules.model.text.page import BRACKETS, RECOUNTED
+from antrules.model.text.phrases import conjunction_text
 
 AnyRule = TypeVar("AnyRule", bound=Antecedent)
 

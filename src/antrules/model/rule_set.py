@@ -16,10 +16,10 @@ from antrules.errors import unknown_name
 from antrules.model.answers import Weights
 from antrules.model.class_rules import ClassRules, Decisions, as_floats, parse_content, read_classes, read_rules
 from antrules.model.matching import Matcher, group_rows
-from antrules.model.page import Page
 from antrules.model.rules import Rule, as_points, probabilities, rounded
 from antrules.model.simplify import simplify, simplify_alone
-from antrules.model.text import quote
+from antrules.model.text.page import Page
+from antrules.model.text.phrases import quote
 
 
 class Conflict(StrEnum):

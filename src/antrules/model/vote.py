@@ -15,17 +15,17 @@ from numpy.typing import NDArray
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Schema, Target
 from antrules.errors import InputError
-from antrules.model import records
 from antrules.model.answers import Weights
 from antrules.model.class_rules import ClassRules, Decisions, as_floats, read_classes, read_rules
 from antrules.model.matching import Matcher, group_rows
-from antrules.model.page import Page
 from antrules.model.rule_list import RuleList
 from antrules.model.rule_model import FIRST_MATCH
 from antrules.model.rule_set import CONFLICTS, SET_NOTES, Conflict, RuleSet
 from antrules.model.rules import as_points, probabilities, rounded
-from antrules.model.text import label_text, number_text, quote
-from antrules.model.tokens import Line
+from antrules.model.storage import records
+from antrules.model.text.page import Page
+from antrules.model.text.phrases import label_text, number_text, quote
+from antrules.model.text.tokens import Line
 
 Voter = RuleList | RuleSet
 

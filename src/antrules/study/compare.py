@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from antrules.data.files import FilePath
 from antrules.errors import InputError, unknown_name
+from antrules.io.files import FilePath
 from antrules.parameters import require_whole
 from antrules.study.contenders import gather_learners
 from antrules.study.runner import Runner, enter

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from antrules.data.files import FilePath
+from antrules.io.files import FilePath
 from antrules.study.scores import Figures
 
 JOURNAL = "fits.jsonl"

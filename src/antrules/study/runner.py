@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from antrules.data.files import FilePath
+from antrules.io.files import FilePath
 from antrules.kernels.threads import thread_count
 from antrules.study.contenders import needs_encoding, seeded, with_encoding
 from antrules.study.fingerprints import code_digest, fingerprint

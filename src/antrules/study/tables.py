@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.data.reading import read_table
 from antrules.errors import InputError, unknown_name
+from antrules.io.reading import read_table
 from antrules.study.fingerprints import fingerprint, frame_fingerprint
 from antrules.study.folds import stratified_folds
 

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from antrules.data.files import FilePath
 from antrules.errors import InputError, import_extra
+from antrules.io.files import FilePath
 from antrules.parameters import require_number, require_whole
 from antrules.study.compare import Comparison, check_design, check_score
 from antrules.study.contenders import gather_learners

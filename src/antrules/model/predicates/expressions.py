@@ -7,10 +7,10 @@ from typing import Any
 
 from antrules.data.schema import Kind, Schema
 from antrules.errors import InputError
-from antrules.model import records
 from antrules.model.conditions import Condition
 from antrules.model.predicates.functions import BOOLEAN, BUILT_IN, GEOMETRY, NUMBER, TEXT, Function
-from antrules.model.text import condition_text, number_text, quote
+from antrules.model.storage import records
+from antrules.model.text.phrases import condition_text, number_text, quote
 
 COLUMN_TYPES = {Kind.NUMBER: NUMBER, Kind.CATEGORY: TEXT, Kind.ORDERED: TEXT, Kind.BOOLEAN: BOOLEAN}
 

@@ -14,14 +14,11 @@ from antrules.data.dataset import row_weights
 from antrules.data.frames import as_frame
 from antrules.data.schema import Schema, Target
 from antrules.errors import InputError, listing
-from antrules.model import records
 from antrules.model.answers import Weights, answer_columns, class_positions
 from antrules.model.base import Classifier
 from antrules.model.class_rules import Decisions
 from antrules.model.conditions import Condition
-from antrules.model.legend import legend
 from antrules.model.matching import group_rows
-from antrules.model.page import BRACKETS, RECOUNTED
 from antrules.model.predicates import expressions
 from antrules.model.predicates.evaluation import Evaluator, Geography
 from antrules.model.predicates.expressions import Call, Expression, Layer, Name, Predicate, expression_text
@@ -29,7 +26,10 @@ from antrules.model.predicates.functions import BOOLEAN
 from antrules.model.predicates.geometry import Members
 from antrules.model.rule_model import FIRST_MATCH
 from antrules.model.rules import as_points, probabilities, rounded
-from antrules.model.text import label_text, number_text, per_class_text, quote
+from antrules.model.storage import records
+from antrules.model.text.legend import legend
+from antrules.model.text.page import BRACKETS, RECOUNTED
+from antrules.model.text.phrases import label_text, number_text, per_class_text, quote
 
 _VOTE = "Each rule that matches gives its weight to its class, and the largest total wins."
 

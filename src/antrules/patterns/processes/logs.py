@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from antrules.data.files import FilePath
 from antrules.errors import InputError
+from antrules.io.files import FilePath
 from antrules.patterns.processes.xes import ACTIVITY, read_xes
 
 Trace = tuple[str, ...]

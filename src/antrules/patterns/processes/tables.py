@@ -10,9 +10,9 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from antrules.data.options import option
-from antrules.data.reading import find_name, read_table
 from antrules.errors import InputError, listing
+from antrules.io.options import option
+from antrules.io.reading import find_name, read_table
 from antrules.patterns.columns import usual_spellings
 
 # Letters only, the likeliest first.

@@ -6,8 +6,8 @@ from pathlib import Path
 from sys import intern
 from xml.parsers import expat
 
-from antrules.data.files import FilePath
 from antrules.errors import InputError
+from antrules.io.files import FilePath
 
 ACTIVITY = "concept:name"
 LIFECYCLE = "lifecycle:transition"

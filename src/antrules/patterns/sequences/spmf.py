@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from antrules.data.files import FilePath, atomic_write
 from antrules.errors import InputError
+from antrules.io.files import FilePath, atomic_write
 from antrules.kernels.arrays import Bytes, Floats, Ints
 from antrules.kernels.compiler import inline, kernel, routine
 from antrules.patterns.constants import signed

@@ -11,7 +11,7 @@ from antrules.search.ant_miner.ranks import rows_between
 from antrules.search.ant_miner.rows import common_weight
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.terms import is_fixed
-from antrules.search.colony import must_stop
+from antrules.search.shared.colony import must_stop
 
 UNKNOWN = -1.0
 _NEGLIGIBLE = 1e-15

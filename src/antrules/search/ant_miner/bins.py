@@ -8,8 +8,16 @@ from antrules.kernels.references import by_reference
 from antrules.kernels.vectors import fill, whole_total
 from antrules.search.ant_miner.ranks import Ranks, Sieve, new_sieve, sift
 from antrules.search.ant_miner.rows import Rows, as_weight
-from antrules.search.quality import TOLERANCE, pessimistic_errors
-from antrules.search.splits import NO_CUT, Splitter, best_cut, discretise, merge_cells, new_splitter, ranks_around
+from antrules.search.shared.quality import TOLERANCE, pessimistic_errors
+from antrules.search.shared.splits import (
+    NO_CUT,
+    Splitter,
+    best_cut,
+    discretise,
+    merge_cells,
+    new_splitter,
+    ranks_around,
+)
 
 _START, _STOP, _PARENT, _IS_SPLIT = range(4)
 # On noise a tree splits off a few rows at a time, which would take quadratic time without this limit.

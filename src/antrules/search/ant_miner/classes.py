@@ -13,7 +13,7 @@ from antrules.search.ant_miner.intervals import class_interval
 from antrules.search.ant_miner.modules import OWN_FUNCTION, Heuristic
 from antrules.search.ant_miner.rows import NO_CLASS, is_pure, majority, tally
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.quality import rule_quality
+from antrules.search.shared.quality import rule_quality
 
 
 class Classes(NamedTuple):

@@ -20,8 +20,8 @@ from antrules.search.ant_miner.miner import FoundRule, new_miner
 from antrules.search.ant_miner.recipe import Recipe
 from antrules.search.ant_miner.rows import counted_weights
 from antrules.search.ant_miner.screening import screened
-from antrules.search.crew import Crew
-from antrules.search.weights import class_weighted
+from antrules.search.shared.crew import Crew
+from antrules.search.shared.weights import class_weighted
 
 _FEWEST_ROWS_TO_HOLD_OUT = 250
 

@@ -9,7 +9,7 @@ from antrules.kernels.arrays import Floats, Records
 from antrules.model.conditions import Condition, Conjunction, Operator
 from antrules.search.ant_miner.ranks import Ranks
 from antrules.search.ant_miner.terms import TERM
-from antrules.search.cut_values import cut_value
+from antrules.search.shared.cut_values import cut_value
 
 
 def conditions_of(terms: Records, columns: Sequence[Column], ranks: Ranks) -> Conjunction:

@@ -22,7 +22,7 @@ from antrules.search.ant_miner.solutions import append_rule, head_of
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.term_walk import bar_column, draw_term
 from antrules.search.ant_miner.trails import START, trail_of, weigh
-from antrules.search.quality import rule_quality
+from antrules.search.shared.quality import rule_quality
 
 _CHI_SQUARE_AT_5_PERCENT = 3.841
 _LEAST_CONFIDENCE = 0.75

@@ -30,9 +30,9 @@ from antrules.search.ant_miner.solutions import BEST, NO_TICKET, head_of, load_s
 from antrules.search.ant_miner.state import DRAFT, PROGRESS, Ant, Search, Settings
 from antrules.search.ant_miner.terms import TERM, UNDECIDED, Graph
 from antrules.search.ant_miner.trails import clear, new_trails
-from antrules.search.colony import new_board
-from antrules.search.crew import Crew
-from antrules.search.splits import new_splitter
+from antrules.search.shared.colony import new_board
+from antrules.search.shared.crew import Crew
+from antrules.search.shared.splits import new_splitter
 
 _LOCAL_EVAPORATION = 0.1
 # With fewer numeric columns, or classes, than this, a value costs less than the extra draws.

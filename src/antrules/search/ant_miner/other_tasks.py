@@ -20,8 +20,8 @@ from antrules.search.ant_miner.miner import Miner, new_miner
 from antrules.search.ant_miner.outputs import outputs_task
 from antrules.search.ant_miner.recipe import Recipe
 from antrules.search.ant_miner.rows import counted_weights
-from antrules.search.crew import Crew
-from antrules.search.whole_list.regression import polished
+from antrules.search.engine.regression import polished
+from antrules.search.shared.crew import Crew
 
 # A label weighs this share of its parent's weight.
 _DEPTH_DISCOUNT = 0.75

@@ -20,7 +20,7 @@ from antrules.search.ant_miner.modules import Heuristic
 from antrules.search.ant_miner.ranks import rank_between
 from antrules.search.ant_miner.rows import common_weight
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.quality import ratio
+from antrules.search.shared.quality import ratio
 
 # The rows of `Ant.sums`.
 _REMAINING, _COVERED, _LOWER = 0, 1, 2

@@ -11,8 +11,8 @@ from antrules.search.ant_miner.rules import draft_rule, store_rule
 from antrules.search.ant_miner.solutions import has_room, head_of, rules_of, terms_of
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.terms import rows_of_term
-from antrules.search.colony import must_stop
-from antrules.search.quality import pessimistic_errors
+from antrules.search.shared.colony import must_stop
+from antrules.search.shared.quality import pessimistic_errors
 
 _SCORED = -1e300
 

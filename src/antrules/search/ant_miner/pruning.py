@@ -9,7 +9,7 @@ from antrules.search.ant_miner.modules import Heuristic, Pruner
 from antrules.search.ant_miner.rows import common_weight
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.terms import rows_of_term
-from antrules.search.quality import TOLERANCE, Quality
+from antrules.search.shared.quality import TOLERANCE, Quality
 
 
 @routine

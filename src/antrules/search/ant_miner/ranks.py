@@ -13,7 +13,7 @@ from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.references import by_reference
 from antrules.kernels.vectors import copy, fill, first_above
 from antrules.search.ant_miner.rows import Rows
-from antrules.search.splits import Splitter
+from antrules.search.shared.splits import Splitter
 
 _MAX_CHECKPOINTS = 256
 _CHECKPOINT_BYTES = 64 << 20

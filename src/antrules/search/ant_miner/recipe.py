@@ -9,7 +9,7 @@ from typing import Any, Self
 from antrules.errors import InputError, unknown_name
 from antrules.parameters import require_flag, require_number, require_whole
 from antrules.search.ant_miner import modules
-from antrules.search.quality import Quality
+from antrules.search.shared.quality import Quality
 
 # Takes the weights of the true positives, false positives, false negatives and true negatives.
 OwnFunction = Callable[[float, float, float, float], float]

@@ -5,7 +5,6 @@ import math
 from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.references import by_reference
 from antrules.kernels.streams import seed_stream
-from antrules.search import colony
 from antrules.search.ant_miner import constructions, hooks  # noqa: F401  (constructions registers hooks)
 from antrules.search.ant_miner.deposits import deposit_on_measures
 from antrules.search.ant_miner.modules import Colony, PruneWhen, Update
@@ -21,7 +20,8 @@ from antrules.search.ant_miner.solutions import (
 )
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.trails import clear
-from antrules.search.quality import Quality
+from antrules.search.shared import colony
+from antrules.search.shared.quality import Quality
 
 # The self-adjusting hybrid pruner lets a rule keep this many terms more than the best rule so far has.
 _SPARE_TERMS = 2

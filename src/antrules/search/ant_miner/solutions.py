@@ -9,7 +9,7 @@ from antrules.kernels.arrays import Records, record_type
 from antrules.kernels.compiler import inline, routine, view
 from antrules.kernels.streams import scramble
 from antrules.search.ant_miner.terms import TERM
-from antrules.search.quality import TOLERANCE
+from antrules.search.shared.quality import TOLERANCE
 
 BEST = 0
 NO_TICKET = -1

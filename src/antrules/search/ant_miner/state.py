@@ -11,7 +11,7 @@ from antrules.search.ant_miner.rows import Rows
 from antrules.search.ant_miner.solutions import Solutions
 from antrules.search.ant_miner.terms import Graph
 from antrules.search.ant_miner.trails import Trails
-from antrules.search.splits import Splitter
+from antrules.search.shared.splits import Splitter
 
 
 class Settings(NamedTuple):

@@ -17,8 +17,8 @@ from antrules.model.rules import Rule
 from antrules.search.ant_miner.classes import classes_task
 from antrules.search.ant_miner.miner import new_miner
 from antrules.search.ant_miner.recipe import Recipe
-from antrules.search.crew import Crew
-from antrules.search.refining import refine_cuts
+from antrules.search.shared.crew import Crew
+from antrules.search.shared.refining import refine_cuts
 
 _KEPT_HISTORIES = 5
 _MOVES_PER_HALF_LIFE = 2

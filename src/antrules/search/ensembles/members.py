@@ -13,7 +13,7 @@ from antrules.data.dataset import Dataset
 from antrules.data.schema import Column, Schema
 from antrules.data.subsets import subset
 from antrules.kernels.arrays import Flags
-from antrules.model.stages import Member
+from antrules.model.stack.stages import Member
 from antrules.search.fuzzy.classifier import Settings, learn_fuzzy
 from antrules.search.trees.c45 import learn_c45
 

@@ -12,12 +12,12 @@ from antrules.data.dataset import Dataset
 from antrules.data.encoding import Values
 from antrules.data.subsets import subset
 from antrules.kernels.arrays import Floats, Ints
-from antrules.model.stack import Stack
-from antrules.model.stages import Group, Stage, group_mean, mean, member_shares, new_values, stack_answer, widened
-from antrules.model.text import label_text
+from antrules.model.stack.stack import Stack
+from antrules.model.stack.stages import Group, Stage, group_mean, mean, member_shares, new_values, stack_answer, widened
+from antrules.model.text.phrases import label_text
 from antrules.search.ensembles.folds import N_FOLDS, deal
 from antrules.search.ensembles.members import TREES, GroupPlan, Plan, plan_stage
-from antrules.search.weights import class_weighted
+from antrules.search.shared.weights import class_weighted
 
 Result = TypeVar("Result")
 Joined = TypeVar("Joined")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from antrules.data.dataset import Dataset
-from antrules.model.fuzzy import FuzzyRule, FuzzyRules
-from antrules.model.memberships import NORMS
+from antrules.model.fuzzy.memberships import NORMS
+from antrules.model.fuzzy.rules import FuzzyRule, FuzzyRules
 from antrules.model.rules import rounded
 from antrules.search.fuzzy.epochs import Shrink
 from antrules.search.fuzzy.features import make_features, tests_of

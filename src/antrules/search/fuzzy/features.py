@@ -12,7 +12,7 @@ from antrules.data.encoding import MISSING, Values, from_microseconds
 from antrules.data.schema import Column, Kind
 from antrules.kernels.arrays import Floats
 from antrules.model.conditions import Condition, Operator
-from antrules.model.memberships import FuzzyTest
+from antrules.model.fuzzy.memberships import FuzzyTest
 from antrules.search.fuzzy.formation import Formed
 
 MOST_CATEGORIES = 100

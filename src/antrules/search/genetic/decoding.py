@@ -9,9 +9,9 @@ from antrules.data.schema import Kind
 from antrules.kernels.arrays import Records
 from antrules.model.conditions import Condition, Operator
 from antrules.model.predicates.expressions import Call, Name, Predicate, call
-from antrules.search.cut_values import cut_value
 from antrules.search.genetic.problem import Encoding
 from antrules.search.genetic.trees import FUNCTION_OPS, RELATIONS, Op
+from antrules.search.shared.cut_values import cut_value
 
 _Nodes = Iterator[tuple[int, int, float]]
 

@@ -9,13 +9,13 @@ from antrules.errors import InputError
 from antrules.kernels.arrays import Floats
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import node_count
-from antrules.search.crew import Crew
 from antrules.search.genetic.decoding import decode
 from antrules.search.genetic.niches import Niche, lack_diversity
 from antrules.search.genetic.problem import Encoding
 from antrules.search.genetic.settings import FunctionSet, Settings
 from antrules.search.genetic.strategies import Archive, Candidate
 from antrules.search.genetic.terminals import list_terminals
+from antrules.search.shared.crew import Crew
 
 _ROWS_FOR_THREADS = 5000  # with fewer, a generation is mostly Python, and threads only queue for the GIL
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.frames import Frame
-from antrules.data.reading import nearest_name, read_table
 from antrules.errors import InputError, unknown_name
+from antrules.io.reading import nearest_name, read_table
 from antrules.model.predicates.evaluation import Geography
 from antrules.model.predicates.geometry import Members, Shapes, holds_geometry, read_shapes, shared_crs
 

@@ -19,7 +19,7 @@ from antrules.search.genetic.trees import (
     subtree_end,
     whole,
 )
-from antrules.search.quality import Quality, rule_quality
+from antrules.search.shared.quality import Quality, rule_quality
 
 
 @routine

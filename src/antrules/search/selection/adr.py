@@ -14,8 +14,8 @@ from scipy.special import expit
 
 from antrules.errors import InputError
 from antrules.kernels.arrays import Flags, Floats, Ints
-from antrules.search.colony import must_stop, new_board
-from antrules.search.crew import Crew
+from antrules.search.shared.colony import must_stop, new_board
+from antrules.search.shared.crew import Crew
 
 _EXPONENTS = 4.0  # the sum of the pheromone's and the heuristic's
 _MEAN_ALPHA = 3.0

@@ -8,11 +8,11 @@ from antrules.data.dataset import Dataset
 from antrules.kernels.arrays import Flags, Floats, Ints, private_zeros
 from antrules.kernels.streams import new_stream
 from antrules.model.rules import rounded
-from antrules.model.tree import Tree
-from antrules.model.tree_models import ClassTrees, DecisionTree
-from antrules.search.colony import new_board
-from antrules.search.crew import Crew
-from antrules.search.hold_out import stratified_hold_out
+from antrules.model.trees.models import ClassTrees, DecisionTree
+from antrules.model.trees.shape import Tree
+from antrules.search.shared.colony import new_board
+from antrules.search.shared.crew import Crew
+from antrules.search.shared.hold_out import stratified_hold_out
 from antrules.search.trees.decoding import decode_tree
 from antrules.search.trees.growing import OUTLINE
 from antrules.search.trees.iterations import run

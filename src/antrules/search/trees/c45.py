@@ -8,7 +8,7 @@ from antrules.data.dataset import Dataset
 from antrules.kernels.arrays import Flags, Floats, Indices, Records
 from antrules.kernels.compiler import kernel
 from antrules.kernels.references import by_reference
-from antrules.model.tree_models import DecisionTree
+from antrules.model.trees.models import DecisionTree
 from antrules.search.trees.decoding import decode_tree
 from antrules.search.trees.growing import OUTLINE, choose, plant, visit, write_outline
 from antrules.search.trees.scoring import cut_code, score_columns

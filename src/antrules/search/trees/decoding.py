@@ -10,8 +10,8 @@ from antrules.data.schema import Kind, Schema
 from antrules.kernels.arrays import Floats, Records
 from antrules.model.conditions import Condition, Operator, Value
 from antrules.model.rules import rounded
-from antrules.model.tree import Tree
-from antrules.search.cut_values import cut_value
+from antrules.model.trees.shape import Tree
+from antrules.search.shared.cut_values import cut_value
 from antrules.search.trees.state import NONE
 from antrules.search.trees.table import Table
 

@@ -6,7 +6,7 @@ from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.references import by_reference
 from antrules.kernels.streams import seed_stream
 from antrules.kernels.vectors import copy
-from antrules.search.colony import build, must_stop, update, work
+from antrules.search.shared.colony import build, must_stop, update, work
 from antrules.search.trees.ants import build_trees
 from antrules.search.trees.growing import write_outline
 from antrules.search.trees.problem import Ant, Search, Shelf

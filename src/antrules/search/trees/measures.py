@@ -8,7 +8,7 @@ from enum import IntEnum, auto
 
 from antrules.kernels.arrays import Floats
 from antrules.kernels.compiler import inline, routine
-from antrules.search.quality import Quality, pessimistic_errors, ratio, rule_quality
+from antrules.search.shared.quality import Quality, pessimistic_errors, ratio, rule_quality
 from antrules.search.trees.state import Grower
 
 _M = 10.0

@@ -1,0 +1,1 @@
+"""Models as SQL, PMML and Python, all rendered from one intermediate form."""

@@ -1,0 +1,1 @@
+"""The results of `compare` and `tune`, as tables and folders."""

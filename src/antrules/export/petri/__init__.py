@@ -1,0 +1,1 @@
+"""Petri nets as files and pictures."""

@@ -1,0 +1,1 @@
+"""Stages of trees and fuzzy rules."""

@@ -1,0 +1,212 @@
+"""A decision tree, and a model with one tree for each class."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from antrules.data.schema import Schema, Target
+from antrules.model.rule_list import RuleList
+from antrules.model.rules import Rule, rounded
+from antrules.model.storage import records
+from antrules.model.text.phrases import label_text, number_text, per_class_text, quote
+from antrules.model.trees.base import TIED, TreeModel
+from antrules.model.trees.shape import Tree
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DecisionTree(TreeModel):
+    """A leaf's probabilities are proportional to counts x class_weights."""
+
+    kind = "tree"
+
+    schema: Schema
+    target: Target
+    tree: Tree
+    class_weights: tuple[float, ...] | None = None
+    origin: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "trees", (self.tree,))
+
+    @property
+    def heading(self) -> str:
+        return f"A tree for {quote(self.target.name)}. Follow the branches that match, down to a numbered leaf."
+
+    @cached_property
+    def points(self) -> NDArray[np.float64]:
+        evidence = self.tree.evidence * self.tree_weights(0)
+        return evidence / evidence.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def backed(self) -> NDArray[np.intp]:
+        return _leader(self.points)
+
+    @property
+    def preference(self) -> Sequence[int]:
+        return range(len(self.target.classes))
+
+    @cached_property
+    def ranking(self) -> NDArray[np.intp]:
+        return np.argsort(-self.tree.counts.sum(axis=1), kind="stable")
+
+    def tree_weights(self, position: int) -> NDArray[np.float64]:
+        return np.array(self.class_weights or [1.0] * len(self.target.classes))
+
+    def outcome_text(self, leaf: int) -> str:
+        return label_text(self.target.classes[self.backed[leaf]])
+
+    def figures_text(self, leaf: int) -> str:
+        return per_class_text(self.target.classes, self.tree.counts[leaf])
+
+    def to_rules(self) -> RuleList:
+        leaves = zip(self.conjunctions, self.backed.tolist(), self.tree.counts.tolist(), strict=True)
+        rules = [Rule(path, prediction, tuple(counts)) for path, prediction, counts in leaves]
+        overall = self.tree.counts.sum(axis=0, keepdims=True) * self.tree_weights(0)
+        return _as_list(self, rules, int(_leader(overall / overall.sum())[0]))
+
+    def to_dict(self) -> dict[str, Any]:
+        target = records.target_record(self.target)
+        return {"target": target, "class_weights": self.class_weights, "nodes": self.tree.to_records()}
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any], schema: Schema, origin: Mapping[str, Any]) -> Self:
+        target, weights = _parse_classes(content)
+        return cls(schema, target, Tree.from_records(content["nodes"], schema, len(target.classes)), weights, origin)
+
+    def _rule_columns(self) -> Mapping[str, Any]:
+        counts, own_class = self.tree.counts, (np.arange(self.n_rules), self.backed)
+        return {
+            "prediction": self.classes[self.backed],
+            "probability": self.points[own_class],
+            "training_rows": counts.sum(axis=1),
+            "training_correct": counts[own_class],
+            **{f"count({label_text(label)})": counts[:, at] for at, label in enumerate(self.target.classes)},
+        }
+
+    def _notes(self) -> Iterator[str]:
+        order = ", ".join(map(label_text, self.target.classes))
+        yield f"A leaf's probabilities are shares of its counts. A tie goes to the first of: {order}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ClassTrees(TreeModel):
+    """Each class has a tree that scores it against the rest, and the highest score wins.
+
+    A tree counts (the rest, its class), with any class weights already applied.
+
+    Attributes:
+        prior: Each class's share of the training weight.
+    """
+
+    kind = "class-trees"
+    class_weights = None
+
+    schema: Schema
+    target: Target
+    trees: tuple[Tree, ...]
+    prior: tuple[float, ...]
+    origin: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def heading(self) -> str:
+        return f"Trees for {quote(self.target.name)}. Each gives its class a score, and the highest score wins."
+
+    @cached_property
+    def scores(self) -> NDArray[np.float64]:
+        """Each leaf's score for its tree's class. A leaf claims its rows if this is above a half."""
+        evidence = np.concatenate([tree.evidence for tree in self.trees])
+        return (evidence[:, 1] + np.take(self.prior, self.backed)) / (evidence.sum(axis=1) + 1)
+
+    @cached_property
+    def points(self) -> NDArray[np.float64]:
+        return np.eye(len(self.trees))[self.backed] * self.scores[:, None]
+
+    @cached_property
+    def backed(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(len(self.trees)), [len(tree.counts) for tree in self.trees])
+
+    @cached_property
+    def preference(self) -> Sequence[int]:
+        return np.argsort(-np.array(self.prior), kind="stable").tolist()
+
+    @cached_property
+    def ranking(self) -> NDArray[np.intp]:
+        order = np.argsort(-self.scores, kind="stable")
+        levels = np.cumsum(-np.diff(self.scores[order], prepend=1.0) > TIED)
+        return order[np.lexsort((np.argsort(self.preference)[self.backed[order]], levels))]
+
+    def tree_weights(self, position: int) -> NDArray[np.float64]:
+        return np.ones(2)
+
+    def tree_title(self, position: int) -> str:
+        return f"Tree for {label_text(self.target.classes[position])}, prior {number_text(self.prior[position])}."
+
+    def outcome_text(self, leaf: int) -> str:
+        label = label_text(self.target.classes[self.backed[leaf]])
+        return f"{'not ' * bool(self.scores[leaf] <= 0.5)}{label} (score {self.scores[leaf]:.3g})"
+
+    def figures_text(self, leaf: int) -> str:
+        rest, own = self._counts[leaf]
+        return f"[own: {number_text(own)}, rest: {number_text(rest)}]"
+
+    def to_rules(self) -> RuleList:
+        """The leaves, highest score first. They have no counts until the list is recounted."""
+        nothing = (0.0,) * len(self.trees)
+        rules = [Rule(self.conjunctions[leaf], int(self.backed[leaf]), nothing) for leaf in self.ranking.tolist()]
+        return _as_list(self, rules, self.preference[0])
+
+    def to_dict(self) -> dict[str, Any]:
+        trees = [tree.to_records() for tree in self.trees]
+        return {"target": records.target_record(self.target), "prior": self.prior, "trees": trees}
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any], schema: Schema, origin: Mapping[str, Any]) -> Self:
+        target, prior = records.parse_target(content["target"]), records.parse_numbers(content["prior"])
+        trees = tuple(Tree.from_records(nodes, schema, 2) for nodes in records.expect(content["trees"], list))
+        if not 0 < len(trees) == len(prior) == len(target.classes) or not all(0 < share <= 1 for share in prior):
+            raise ValueError("each class needs a tree, and a prior between 0 and 1")
+        return cls(schema, target, trees, prior, origin)
+
+    @cached_property
+    def _counts(self) -> NDArray[np.float64]:
+        return np.concatenate([tree.counts for tree in self.trees])
+
+    def _is_cited(self, leaf: int, winner: int) -> bool:
+        return self.backed[leaf] == winner or self.scores[leaf] > 0.5
+
+    def _rule_columns(self) -> Mapping[str, Any]:
+        return {
+            "prediction": self.classes[self.backed],
+            "score": self.scores,
+            "training_rows": self._counts.sum(axis=1),
+            "training_correct": self._counts[:, 1],
+        }
+
+    def _notes(self) -> Iterator[str]:
+        order = ", ".join(label_text(self.target.classes[position]) for position in self.preference)
+        yield "A score is exactly (own + prior) / (own + rest + 1). Probabilities are shares of the scores."
+        yield f"A tie goes to the first of: {order}"
+
+
+def _leader(shares: NDArray[np.float64]) -> NDArray[np.intp]:
+    return (shares + TIED >= shares.max(axis=1, keepdims=True)).argmax(axis=1)
+
+
+def _as_list(model: TreeModel, rules: list[Rule], default: int) -> RuleList:
+    n_classes = len(model.target.classes)
+    rules = [*rules, Rule((), default, (0.0,) * n_classes)]
+    end = next(at for at, rule in enumerate(rules, 1) if not rule.conditions)
+    prior = rounded(np.full(n_classes, 1 / n_classes))
+    return RuleList(model.schema, model.target, tuple(rules[:end]), prior, model.class_weights, model.origin)
+
+
+def _parse_classes(content: Mapping[str, Any]) -> tuple[Target, tuple[float, ...] | None]:
+    target = records.parse_target(content["target"])
+    weights = None if content["class_weights"] is None else records.parse_numbers(content["class_weights"])
+    if weights is not None and not (len(weights) == len(target.classes) and all(0 < each < 1e100 for each in weights)):
+        raise ValueError("the class weights need a positive number for each class")
+    return target, weights

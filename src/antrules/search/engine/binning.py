@@ -1,0 +1,121 @@
+"""Columns as bins: quantiles and Fayyad-Irani cuts for numbers, and one bin for each category worth naming."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from antrules.data.dataset import Dataset
+from antrules.data.schema import Column, Kind
+from antrules.kernels.arrays import Floats, Ints, Records
+from antrules.kernels.compiler import kernel, routine
+from antrules.kernels.entropy import xlogx_table
+from antrules.kernels.references import by_reference
+from antrules.search.engine.sample import Sample
+from antrules.search.engine.table import COLUMN, MISSING_BIN, OTHER_BIN, Bins
+from antrules.search.shared.splits import Splitter, discretise, merge_cells, new_splitter, ranks_around
+
+N_QUANTILES = 32
+_MAX_ENTROPY_CUTS = 24
+_MAX_LEVELS = 1022
+
+
+class Binned(NamedTuple):
+    """For an ordered column, `spans` holds each bin's lowest and highest value; otherwise, each bin's code twice."""
+
+    column: Column
+    is_ordered: bool
+    spans: Floats
+
+    @property
+    def is_coarse(self) -> bool:
+        return bool((self.spans[1:, 0] < self.spans[1:, 1]).any())
+
+    def around(self, cut: float) -> tuple[float, float]:
+        """The lowest and highest values of the two bins beside a cut."""
+        above = int(np.searchsorted(self.spans[1:, 0], cut, side="right")) + 1
+        return self.spans[above - 1, 0], self.spans[above, 1]
+
+
+def bin_columns(dataset: Dataset, sample: Sample, entropy_cuts: bool = True) -> tuple[list[Binned], Bins]:
+    """The columns that vary, and the bin of every sampled row in each."""
+    n_rows = len(sample.rows)
+    binned: list[Binned] = []
+    bins = np.empty((len(dataset.schema.columns), n_rows), np.uint16)
+    evidence = max(sample.weights.sum(), sample.groups.max() + 1) / n_rows  # what a row in a group is worth
+    splitter = new_splitter(n_rows, dataset.n_classes, xlogx_table(n_rows), min(1.0, float(evidence)))
+    for column in dataset.schema.columns:
+        values, out = dataset.values[column.name].take(sample.rows), bins[len(binned)]
+        is_ordered = column.kind is not Kind.CATEGORY
+        if is_ordered:
+            values = values if column.is_continuous else np.where(values < 0, np.nan, values)
+            known = np.flatnonzero(values == values)
+            order = known[np.argsort(values[known])]
+            spans = np.empty((N_QUANTILES + _MAX_ENTROPY_CUTS + 2, 2))
+            max_cuts = _MAX_ENTROPY_CUTS * entropy_cuts
+            spans = spans[: _bin_numbers(values, order, sample.labels, splitter, max_cuts, out, spans)]
+        else:
+            spans = _bin_categories(values, len(column.categories), out)
+        if out.min() != out.max():
+            binned.append(Binned(column, is_ordered, spans))
+    return binned, np.ascontiguousarray(bins[: len(binned)].T)
+
+
+def describe(binned: Sequence[Binned], directions: Mapping[str, int]) -> Records:
+    """The columns as the kernels see them."""
+    starts = accumulate((len(each.spans) for each in binned), initial=0)
+    described = zip(starts, binned, strict=False)
+    return np.array(
+        [(start, len(each.spans), each.is_ordered, directions.get(each.column.name, 0)) for start, each in described],
+        COLUMN,
+    )
+
+
+def _bin_categories(codes: Ints, n_categories: int, out: Bins) -> Floats:
+    """A category seen once, like an identifier, could only be memorised, so no rule may name it."""
+    positions = codes.astype(np.intp) + 1
+    counts = np.bincount(positions, minlength=n_categories + 1)[1:]
+    named = np.flatnonzero(counts > 1)
+    if len(named) > _MAX_LEVELS:
+        named = np.sort(np.argsort(-counts, kind="stable")[:_MAX_LEVELS])
+    bin_of = np.full(n_categories + 1, OTHER_BIN, np.uint16)
+    bin_of[0], bin_of[named + 1] = MISSING_BIN, np.arange(OTHER_BIN + 1, OTHER_BIN + 1 + len(named))
+    bin_of.take(positions, out=out, mode="clip")
+    return np.concatenate(([np.nan, np.nan], named)).repeat(2).reshape(-1, 2)
+
+
+@kernel
+def _bin_numbers(
+    values: Floats, order: Ints, labels: Ints, splitter: Splitter, max_cuts: int, out: Bins, spans: Floats
+) -> int:
+    """`order` lists the rows with a known value, lowest first. Returns the number of bins."""
+    n_ranks = 0
+    for row in range(len(out)):
+        out[row] = MISSING_BIN
+    for position in range(len(order)):
+        n_ranks += position == 0 or values[order[position]] != values[order[position - 1]]
+        splitter.ranks[position + 1], splitter.labels[position + 1] = n_ranks - 1, labels[order[position]]
+        splitter.weights[position + 1] = 1
+    starts_bin = splitter.weights  # reused, by rank, once the cuts are known
+    _mark_entropy_cuts(by_reference(splitter), len(order), n_ranks, max_cuts)
+    n_bins, quantile = 1, -1
+    for position in range(len(order)):
+        row, rank = order[position], splitter.ranks[position + 1]
+        if rank != splitter.ranks[position] and (starts_bin[rank] or position * N_QUANTILES // len(order) > quantile):
+            spans[n_bins, 0], quantile = values[row], position * N_QUANTILES // len(order)
+            n_bins += 1
+        out[row], spans[n_bins - 1, 1] = n_bins - 1, values[row]
+    return n_bins
+
+
+@routine
+def _mark_entropy_cuts(splitter: Splitter, n_known: int, n_ranks: int, max_cuts: int) -> None:
+    """Leave 1 in `weights` for each rank that must start a bin: every rank, if there are few."""
+    n_runs = merge_cells(splitter, n_known)
+    for rank in range(n_ranks):
+        splitter.weights[rank] = n_ranks <= N_QUANTILES + _MAX_ENTROPY_CUTS
+    if n_ranks > N_QUANTILES + _MAX_ENTROPY_CUTS:
+        for interval in range(discretise(splitter, n_runs, 1, 0, max_cuts)):
+            if splitter.intervals[interval, 0] > 0:
+                splitter.weights[ranks_around(splitter, splitter.intervals[interval, 0])[1]] = 1

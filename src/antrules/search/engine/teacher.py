@@ -1,0 +1,112 @@
+"""On a small table, many lists fit the rows equally well. A teacher tells them apart.
+
+It invents rows by mixing each real one with its neighbours, and labels them with a forest and a linear model
+together. The list is then fitted to both kinds of row, but its printed counts come from the real ones alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import rel_entr
+
+from antrules.kernels.arrays import Bytes, Floats, Ints, Records
+from antrules.kernels.compiler import kernel
+from antrules.search.engine.forest import forest_votes
+from antrules.search.engine.linear import choose_codings, discriminant_probabilities, features_of
+from antrules.search.engine.sample import Sample
+from antrules.search.engine.table import Bins
+
+N_INVENTED = 3000
+_N_TREES = 60
+_N_NEIGHBOURS, _MAX_CANDIDATES = 16, 1000
+_GRID, _FAR = 32, 2e6  # on this grid no squared distance reaches _FAR, and _FAR times the candidates fits 32 bits
+_SWAPPED_CELLS = 0.5
+_INVENTED_SHARE = 0.75
+_LINEAR_SHARE = 0.45
+_CASES_TO_SPLIT = 12
+_SMOOTHED_LABELS = 0.5
+
+
+class Lesson(NamedTuple):
+    bins: Bins  # the real rows, then the invented ones
+    memberships: Floats  # [class, row]: the row's weight times its probability
+    error: float  # the forest's, on rows that it did not see
+    skill: float  # by how many standard errors its answers on those rows beat chance
+    information: float  # the nats by which its probabilities differ from the base rates, over all the rows
+
+
+def teach(
+    bins: Bins, columns: Records, sample: Sample, n_classes: int, seed: int, uses_linear: bool, ranks: bool, size: int
+) -> Lesson:
+    """`size` multiplies the invented rows and the trees."""
+    n_real, n_invented, labels, weights = len(bins), size * N_INVENTED, sample.labels, sample.weights
+    chance, codings = np.random.default_rng(seed), choose_codings(bins, columns, sample, n_classes)
+    parents = _draw_parents(weights, n_invented, chance)
+    neighbours = _neighbours(features_of(bins, codings), sample.groups, chance)
+    bins = np.vstack([bins, _invent(bins, parents, neighbours, chance)])
+    # Ranking needs calm estimates of risk, from leaves with several cases of the rarer class.
+    least_split = _CASES_TO_SPLIT * weights.sum() / np.bincount(labels, weights).min() if ranks else 0.0
+    votes = forest_votes(
+        bins, columns["is_ordered"].copy(), sample, n_classes, float(least_split), size * _N_TREES, seed
+    )
+    error, skill = _error(votes[:n_real], sample), _skill(votes[:n_real], sample)
+    if uses_linear:
+        linear = discriminant_probabilities(features_of(bins, codings), sample, n_classes)
+        share = _LINEAR_SHARE * min(1.0, (error + 0.01) / (_error(linear[:n_real], sample) + 0.01))
+        votes += share * (linear - votes)
+    information = float(rel_entr(votes[n_real:], votes[n_real:].mean(axis=0)).sum() * weights.sum() / n_invented)
+    real, invented = sample.memberships(n_classes), votes[n_real:].T * (weights.sum() / n_invented)
+    if ranks:  # a row's own label says little about its risk
+        real += _SMOOTHED_LABELS * (votes[:n_real].T * weights - real)
+    return Lesson(
+        bins, np.hstack([real * (1 - _INVENTED_SHARE), invented * _INVENTED_SHARE]), error, skill, information
+    )
+
+
+def _invent(bins: Bins, parents: Ints, neighbours: Ints, chance: np.random.Generator) -> Bins:
+    """Each cell comes from the row's parent, or from one of that parent's neighbours."""
+    invented = np.empty((len(parents), bins.shape[1]), bins.dtype)
+    donors = chance.integers(neighbours.shape[1], size=invented.shape, dtype=np.uint8) + 1
+    donors *= chance.random(invented.shape, np.float32) < _SWAPPED_CELLS
+    _copy_cells(np.ascontiguousarray(bins), np.column_stack([parents, neighbours[parents]]), donors, invented)
+    return invented
+
+
+@kernel
+def _copy_cells(bins: Bins, families: Ints, donors: Bytes, invented: Bins) -> None:
+    for row in range(len(invented)):
+        for column in range(bins.shape[1]):
+            invented[row, column] = bins[families[row, donors[row, column]], column]
+
+
+def _draw_parents(weights: Floats, n_invented: int, chance: np.random.Generator) -> Ints:
+    """Each row as often as its weight says, as nearly as whole numbers allow."""
+    marks = (np.arange(n_invented) + 0.5) * (weights.sum() / n_invented)
+    return chance.permutation(np.searchsorted(np.cumsum(weights), marks))
+
+
+def _neighbours(features: Floats, groups: Ints, chance: np.random.Generator) -> Ints:
+    """Each row's nearest rows, from a sample if there are many. Others of its own group would add nothing."""
+    # Whole numbers, with ties settled by position, so that every processor finds the same neighbours.
+    pool, points = chance.permutation(len(features))[:_MAX_CANDIDATES], np.rint(features * _GRID).astype(np.float32)
+    lengths, n_nearest, nearest = np.square(points[pool]).sum(axis=1), min(_N_NEIGHBOURS, len(pool)), []
+    for rows in np.array_split(np.arange(len(points)), len(points) // 2000 + 1):
+        distances = lengths - 2 * points[rows] @ points[pool].T
+        if groups.max() + 1 < len(groups):
+            distances[(groups[rows, None] == groups[pool]) & (rows[:, None] != pool)] = _FAR
+        ranks = distances.astype(np.int32) * len(pool) + np.arange(len(pool), dtype=np.int32)
+        nearest.append(np.sort(np.partition(ranks, n_nearest - 1)[:, :n_nearest] % len(pool)))
+    return pool[np.vstack(nearest)]
+
+
+def _error(probabilities: Floats, sample: Sample) -> float:
+    return float(np.average(probabilities.argmax(axis=1) != sample.labels, weights=sample.weights))
+
+
+def _skill(probabilities: Floats, sample: Sample) -> float:
+    prior = np.bincount(sample.labels, sample.weights, probabilities.shape[1]) / sample.weights.sum()
+    leanings = probabilities - np.average(probabilities, axis=0, weights=sample.weights)
+    agreement = leanings[np.arange(len(leanings)), sample.labels] - leanings @ prior
+    by_group = np.bincount(sample.groups, agreement * sample.weights)
+    # Two neighbours vouch for each other, which doubles the variance.
+    return float(by_group.sum() / np.sqrt(2 * np.square(by_group).sum() + 1e-300))

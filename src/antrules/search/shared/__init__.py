@@ -1,0 +1,1 @@
+"""What several searches use: the colony loop, its threads, cuts and quality measures."""
