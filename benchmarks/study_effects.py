@@ -7,8 +7,8 @@ from antrules import compare, make_learner
 from antrules.export.experiments.comparisons import failure_lines, p_text
 from antrules.export.experiments.text_tables import markdown_table
 from antrules.io.writing import write_csv
-from antrules.search.ant_miner.recipe import CHOICES
-from antrules.search.ant_miner.variants import VARIANTS
+from antrules.search.ant_miner.recipes.recipe import CHOICES
+from antrules.search.ant_miner.recipes.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners
 from antrules.study.spaces import MODULES, usable
 

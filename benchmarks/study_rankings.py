@@ -12,7 +12,7 @@ from antrules.export import save_comparison, save_tuning
 from antrules.export.experiments.comparisons import p_text
 from antrules.export.experiments.text_tables import markdown_table
 from antrules.learners.registry import DEFAULT
-from antrules.search.ant_miner.variants import VARIANTS
+from antrules.search.ant_miner.recipes.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners
 
 KINDS = (

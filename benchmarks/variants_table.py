@@ -1,7 +1,7 @@
 """Prints the table of variants in docs/ant-miner.md, from the recipes. A test checks that the page has it."""
 
-from antrules.search.ant_miner.recipe import Recipe
-from antrules.search.ant_miner.variants import OTHER_TASKS, VARIANTS
+from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.recipes.variants import OTHER_TASKS, VARIANTS
 
 
 def variants_table() -> str:

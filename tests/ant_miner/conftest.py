@@ -9,16 +9,16 @@ from antrules.data.frames import as_frame
 from antrules.data.targets import make_inputs
 from antrules.kernels.bitsets import fingerprint, pack
 from antrules.search.ant_miner import hooks
-from antrules.search.ant_miner.appeal import heuristic_of, interval_for, open_heuristic
-from antrules.search.ant_miner.classes import classes_task
-from antrules.search.ant_miner.decoding import conditions_of
+from antrules.search.ant_miner.graphs.heuristic import heuristic_of, interval_for, open_heuristic
 from antrules.search.ant_miner.miner import new_miner
-from antrules.search.ant_miner.pruning import load_term_rows, rebuild_covers
-from antrules.search.ant_miner.recipe import Recipe
-from antrules.search.ant_miner.rows import NO_CLASS
-from antrules.search.ant_miner.rules import store_rule
-from antrules.search.ant_miner.solutions import BEST, begin_solution
-from antrules.search.ant_miner.trails import START, trail_of, weigh
+from antrules.search.ant_miner.pheromone.trails import START, trail_of, weigh
+from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.rules.drafting import store_rule
+from antrules.search.ant_miner.rules.pruning import load_term_rows, rebuild_covers
+from antrules.search.ant_miner.rules.solutions import BEST, begin_solution
+from antrules.search.ant_miner.table.decoding import conditions_of
+from antrules.search.ant_miner.table.rows import NO_CLASS
+from antrules.search.ant_miner.tasks.classes import classes_task
 from antrules.search.shared.crew import Crew
 
 WEATHER = """sunny hot high false 85 85 no

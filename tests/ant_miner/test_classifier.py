@@ -13,8 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from antrules import AntMinerClassifier, InputError, make_learner
 from antrules.export import plot_history
 from antrules.model.storage.files import from_json, to_json
-from antrules.search.ant_miner.recipe import CHOICES
-from antrules.search.ant_miner.variants import VARIANTS
+from antrules.search.ant_miner.recipes.recipe import CHOICES
+from antrules.search.ant_miner.recipes.variants import VARIANTS
 from antrules.search.shared import crew
 
 ENDLESS = {"variant": "cant-miner-pb", "iterations": 10**7, "stagnation": 10**7}

@@ -1,7 +1,7 @@
 import runpy
 from pathlib import Path
 
-from antrules.search.ant_miner.recipe import CHOICES
+from antrules.search.ant_miner.recipes.recipe import CHOICES
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,18 +7,20 @@ import pandas as pd
 import pytest
 
 from antrules.kernels.streams import seed_stream
-from antrules.search.ant_miner import archives, attribute_walk, hooks, schemes
-from antrules.search.ant_miner.bins import bin_edges
-from antrules.search.ant_miner.choice import choose, cross
-from antrules.search.ant_miner.deposits import deposit_on_measures, max_min_bounds
-from antrules.search.ant_miner.modules import Heuristic, Pruner
-from antrules.search.ant_miner.outputs import outputs_task
-from antrules.search.ant_miner.pittsburgh import score_rules
-from antrules.search.ant_miner.pruning import prune
-from antrules.search.ant_miner.rules import REJECTED
-from antrules.search.ant_miner.screening import screened
-from antrules.search.ant_miner.solutions import BEST, NO_TICKET
-from antrules.search.ant_miner.trails import START, adjust, evaporate, open_tables, trail_of, value_of
+from antrules.search.ant_miner import hooks, schemes
+from antrules.search.ant_miner.graphs import attribute_walk
+from antrules.search.ant_miner.graphs.steps import choose, cross
+from antrules.search.ant_miner.pheromone import archives
+from antrules.search.ant_miner.pheromone.trails import START, adjust, evaporate, open_tables, trail_of, value_of
+from antrules.search.ant_miner.pheromone.updates import deposit_on_measures, max_min_bounds
+from antrules.search.ant_miner.recipes.modules import Heuristic, Pruner
+from antrules.search.ant_miner.rules.drafting import REJECTED
+from antrules.search.ant_miner.rules.pittsburgh import score_rules
+from antrules.search.ant_miner.rules.pruning import prune
+from antrules.search.ant_miner.rules.solutions import BEST, NO_TICKET
+from antrules.search.ant_miner.table.bins import bin_edges
+from antrules.search.ant_miner.table.screening import screened
+from antrules.search.ant_miner.tasks.outputs import outputs_task
 from antrules.search.shared.quality import Quality, pessimistic_errors, rule_quality
 
 YES = 1

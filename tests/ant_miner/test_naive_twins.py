@@ -15,13 +15,13 @@ from antrules.data.dataset import make_dataset
 from antrules.kernels.bitsets import unpack
 from antrules.kernels.streams import seed_stream
 from antrules.search.ant_miner import miner, schemes
-from antrules.search.ant_miner.classes import classes_task
-from antrules.search.ant_miner.modules import Pruner
-from antrules.search.ant_miner.outputs import outputs_task
-from antrules.search.ant_miner.pruning import prune
-from antrules.search.ant_miner.ranks import rows_between
-from antrules.search.ant_miner.rules import draft_rule
-from antrules.search.ant_miner.variants import VARIANTS
+from antrules.search.ant_miner.recipes.modules import Pruner
+from antrules.search.ant_miner.recipes.variants import VARIANTS
+from antrules.search.ant_miner.rules.drafting import draft_rule
+from antrules.search.ant_miner.rules.pruning import prune
+from antrules.search.ant_miner.table.ranks import rows_between
+from antrules.search.ant_miner.tasks.classes import classes_task
+from antrules.search.ant_miner.tasks.outputs import outputs_task
 from antrules.search.shared.crew import Crew
 
 

@@ -7,9 +7,9 @@ from antrules.data.dataset import Dataset
 from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner, settings_text
 from antrules.model.base import Classifier
-from antrules.search.ant_miner.classifier import ClassifierSearch
-from antrules.search.ant_miner.recipe import OwnFunction, Recipe
-from antrules.search.ant_miner.variants import VARIANTS, Variant
+from antrules.search.ant_miner.recipes.recipe import OwnFunction, Recipe
+from antrules.search.ant_miner.recipes.variants import VARIANTS, Variant
+from antrules.search.ant_miner.tasks.classifier import ClassifierSearch
 from antrules.search.shared.history import history_frame
 from antrules.search.shared.weights import resolve_class_weights
 

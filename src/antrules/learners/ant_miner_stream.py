@@ -9,9 +9,9 @@ from antrules.io.batches import encode_batch
 from antrules.learners.ant_miner import describe_variant
 from antrules.learners.base import ClassLearner, warn_of_column_vector
 from antrules.parameters import require_number, require_whole
-from antrules.search.ant_miner.recipe import Recipe
-from antrules.search.ant_miner.stream import Stream
-from antrules.search.ant_miner.variants import OTHER_TASKS
+from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.recipes.variants import OTHER_TASKS
+from antrules.search.ant_miner.tasks.stream import Stream
 from antrules.search.shared.history import history_frame
 
 _VARIANT = OTHER_TASKS["sant-miner"]

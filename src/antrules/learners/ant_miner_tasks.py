@@ -17,9 +17,9 @@ from antrules.learners.base import Learner, warn_of_column_vector, without_ident
 from antrules.model.answers import answer_columns, class_positions
 from antrules.model.base import Model
 from antrules.parameters import require_flag
-from antrules.search.ant_miner.other_tasks import TaskSearch
-from antrules.search.ant_miner.recipe import Recipe
-from antrules.search.ant_miner.variants import OTHER_TASKS
+from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.recipes.variants import OTHER_TASKS
+from antrules.search.ant_miner.tasks.other_tasks import TaskSearch
 from antrules.search.shared.history import history_frame
 
 _MODULES = ("colony", "update", "pruner", "n_ants", "iterations", "stagnation", "min_cases", "max_uncovered", "q0")

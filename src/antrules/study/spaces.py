@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from antrules.errors import InputError, unknown_name
 from antrules.learners.ant_miner import AntMinerClassifier
-from antrules.search.ant_miner.recipe import CHOICES, Recipe
+from antrules.search.ant_miner.recipes.recipe import CHOICES, Recipe
 from antrules.study.contenders import check_settings
 
 PARTS = ("parameters", "modules", "both")

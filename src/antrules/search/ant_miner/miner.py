@@ -15,21 +15,21 @@ from antrules.kernels.compiler import compile_formula
 from antrules.kernels.streams import new_stream
 from antrules.model.conditions import Conjunction
 from antrules.model.rules import Rule
-from antrules.search.ant_miner.archives import age
-from antrules.search.ant_miner.attribute_walk import AttributeWalk
-from antrules.search.ant_miner.dag import Dag
-from antrules.search.ant_miner.decoding import archive_terms, conditions_of
-from antrules.search.ant_miner.layouts import MAX_MIN_INITIAL, construct
+from antrules.search.ant_miner.graphs.attribute_walk import AttributeWalk
+from antrules.search.ant_miner.graphs.dag import Dag
+from antrules.search.ant_miner.graphs.layouts import MAX_MIN_INITIAL, construct
+from antrules.search.ant_miner.graphs.terms import TERM, UNDECIDED, Graph
 from antrules.search.ant_miner.memo import new_vector_memo, new_word_memo
-from antrules.search.ant_miner.ranks import new_sieve, rank_columns
-from antrules.search.ant_miner.recipe import Recipe
-from antrules.search.ant_miner.rows import NO_CLASS, Rows, as_weight, majority, sort_rows
-from antrules.search.ant_miner.rules import N_DRAWN_MEASURES, REJECTED
+from antrules.search.ant_miner.pheromone.archives import age
+from antrules.search.ant_miner.pheromone.trails import clear, new_trails
+from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.rules.drafting import N_DRAWN_MEASURES, REJECTED
+from antrules.search.ant_miner.rules.solutions import BEST, NO_TICKET, head_of, load_solution, new_solutions
 from antrules.search.ant_miner.schemes import run_colony
-from antrules.search.ant_miner.solutions import BEST, NO_TICKET, head_of, load_solution, new_solutions
-from antrules.search.ant_miner.state import DRAFT, PROGRESS, Ant, Search, Settings
-from antrules.search.ant_miner.terms import TERM, UNDECIDED, Graph
-from antrules.search.ant_miner.trails import clear, new_trails
+from antrules.search.ant_miner.state import DRAFT, PROGRESS, Ant, Search, SearchSettings
+from antrules.search.ant_miner.table.decoding import archive_terms, conditions_of
+from antrules.search.ant_miner.table.ranks import new_sieve, rank_columns
+from antrules.search.ant_miner.table.rows import NO_CLASS, Rows, as_weight, majority, sort_rows
 from antrules.search.shared.colony import new_board
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.splits import new_splitter
@@ -184,10 +184,10 @@ def new_miner(dataset: Dataset, recipe: Recipe, task: Any, seed: int, crew: Crew
     )
 
 
-def _settings(recipe: Recipe, rows: Rows, seed: int, n_threads: int, addresses: dict[str, int]) -> Settings:
+def _settings(recipe: Recipe, rows: Rows, seed: int, n_threads: int, addresses: dict[str, int]) -> SearchSettings:
     is_single = recipe.colony == "single"
     modules = ("colony", "heuristic", "update", "quality", "list_quality", "pruner", "prune_when", "continuous")
-    return Settings(
+    return SearchSettings(
         **{module: recipe.code(module) for module in modules},
         builds_lists=recipe.builds_lists,
         per_class=recipe.is_unordered,
@@ -224,7 +224,7 @@ def _deferred(recipe: Recipe, graph: Graph, n_classes: int) -> Flags:
     return np.where(is_dynamic, is_dynamic.sum() >= _WORTH_DEFERRING, n_classes >= _WORTH_DEFERRING)
 
 
-def _max_rules(settings: Settings, rows: Rows) -> int:
+def _max_rules(settings: SearchSettings, rows: Rows) -> int:
     if not settings.builds_lists:
         return 1
     n_rows = len(rows.labels)

@@ -5,11 +5,12 @@ import math
 from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.references import by_reference
 from antrules.kernels.streams import seed_stream
-from antrules.search.ant_miner import constructions, hooks  # noqa: F401  (constructions registers hooks)
-from antrules.search.ant_miner.deposits import deposit_on_measures
-from antrules.search.ant_miner.modules import Colony, PruneWhen, Update
-from antrules.search.ant_miner.rules import REJECTED, prune_stored_rule
-from antrules.search.ant_miner.solutions import (
+from antrules.search.ant_miner import hooks
+from antrules.search.ant_miner.pheromone.trails import clear
+from antrules.search.ant_miner.pheromone.updates import deposit_on_measures
+from antrules.search.ant_miner.recipes.modules import Colony, PruneWhen, Update
+from antrules.search.ant_miner.rules.drafting import REJECTED, prune_stored_rule
+from antrules.search.ant_miner.rules.solutions import (
     BEST,
     NO_TICKET,
     begin_solution,
@@ -19,7 +20,7 @@ from antrules.search.ant_miner.solutions import (
     signature,
 )
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.trails import clear
+from antrules.search.ant_miner.tasks import constructions  # noqa: F401  (it registers hooks)
 from antrules.search.shared import colony
 from antrules.search.shared.quality import Quality
 

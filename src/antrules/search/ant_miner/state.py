@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from antrules.kernels.arrays import Bits, Flags, Floats, Indices, Ints, Records, record_type
+from antrules.search.ant_miner.graphs.terms import Graph
 from antrules.search.ant_miner.memo import VectorMemo
-from antrules.search.ant_miner.ranks import Ranks, Sieve
-from antrules.search.ant_miner.rows import Rows
-from antrules.search.ant_miner.solutions import Solutions
-from antrules.search.ant_miner.terms import Graph
-from antrules.search.ant_miner.trails import Trails
+from antrules.search.ant_miner.pheromone.trails import Trails
+from antrules.search.ant_miner.rules.solutions import Solutions
+from antrules.search.ant_miner.table.ranks import Ranks, Sieve
+from antrules.search.ant_miner.table.rows import Rows
 from antrules.search.shared.splits import Splitter
 
 
-class Settings(NamedTuple):
+class SearchSettings(NamedTuple):
     """A recipe, in the kernels' terms."""
 
     builds_lists: bool
@@ -92,7 +92,7 @@ class Search(NamedTuple):
     """`task` (what is predicted) and `layout` (how a rule is built) choose their code by their class."""
 
     board: Ints
-    settings: Settings
+    settings: SearchSettings
     task: Any
     layout: Any
     rows: Rows

@@ -11,7 +11,7 @@ from antrules.data.schema import Column, Kind
 from antrules.kernels.arrays import Floats, Indices
 from antrules.kernels.bitsets import word_count
 from antrules.model.conditions import Condition, Conjunction, Operator
-from antrules.search.ant_miner.rows import as_weight, counted_weights, sort_rows
+from antrules.search.ant_miner.table.rows import as_weight, counted_weights, sort_rows
 from antrules.search.prism.terms import (
     ABOVE,
     AT_MOST,

@@ -13,7 +13,7 @@ from antrules.model.matching import Matcher
 from antrules.model.rule_list import RuleList
 from antrules.model.rule_set import RuleSet
 from antrules.model.rules import Rule, rounded
-from antrules.search.ant_miner.rows import counted_weights
+from antrules.search.ant_miner.table.rows import counted_weights
 from antrules.search.prism.grower import Grower
 from antrules.search.shared.weights import class_weighted
 

@@ -1,0 +1,1 @@
+"""The construction graphs, and how an ant walks each of them."""

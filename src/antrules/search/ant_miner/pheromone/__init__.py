@@ -1,0 +1,1 @@
+"""What a colony remembers: trails, archives and mixtures, and the updates that change them."""

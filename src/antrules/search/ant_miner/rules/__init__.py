@@ -1,0 +1,1 @@
+"""Drafting, pruning and storing rules, and assembling them into lists and sets."""

@@ -1,0 +1,1 @@
+"""What rules predict (classes, numbers or labels), and the fit of each kind of model."""

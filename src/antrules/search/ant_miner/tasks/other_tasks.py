@@ -1,0 +1,81 @@
+"""From inputs and their answers to a regression, multi-label or hierarchical rule list."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from antrules.data.dataset import Dataset
+from antrules.data.schema import Target
+from antrules.data.subsets import subset
+from antrules.kernels.arrays import Flags, Floats
+from antrules.model.conditions import Conjunction
+from antrules.model.hierarchy import HierarchicalList
+from antrules.model.multi_label import MultiLabelList
+from antrules.model.regression import RegressionList
+from antrules.search.ant_miner.miner import Miner, new_miner
+from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.rules.covering import cover_each_label, cover_in_order
+from antrules.search.ant_miner.table.rows import counted_weights
+from antrules.search.ant_miner.tasks.labels import labels_task
+from antrules.search.ant_miner.tasks.outputs import outputs_task
+from antrules.search.engine.regression import polished
+from antrules.search.shared.crew import Crew
+
+# A label weighs this share of its parent's weight.
+_DEPTH_DISCOUNT = 0.75
+# Covering takes quadratic time when it finds many small rules, and the polish needs only somewhere to start.
+_START_ROWS = 1000
+
+
+class TaskSearch:
+    """`inputs` has one class, so the miner keeps its rows in their order."""
+
+    def __init__(self, inputs: Dataset, recipe: Recipe, seed: int, crew: Crew) -> None:
+        self.inputs, self.recipe, self.seed, self.crew = inputs, recipe, seed, crew
+        self.histories: list[Floats] = []
+
+    def regression(self, answers: Floats, polishes: bool, polished_cases: int) -> RegressionList:
+        inputs, span = self.inputs, answers.max() / 2 - answers.min() / 2
+        scaled = (answers / 2 - answers.min() / 2) / (span or 1.0)
+        rows = np.arange(inputs.n_rows)
+        if polishes and len(rows) > _START_ROWS:
+            rows = np.sort(np.random.default_rng(self.seed).choice(rows, _START_ROWS, replace=False))
+        task = outputs_task(100 * (scaled[rows] - 0.5)[:, None], is_regression=True)
+        conjunctions = self._conjunctions(subset(inputs, rows), task)
+        if polishes and self.crew.seconds_left > 0:
+            counted = replace(inputs, weights=counted_weights(inputs.weights))
+            conjunctions = polished(counted, scaled, conjunctions, polished_cases, self.seed, self.crew)
+        return RegressionList.from_training(
+            inputs.schema, inputs.values, inputs.target.name, answers, conjunctions, inputs.weights
+        )
+
+    def hierarchy(self, labels: Sequence[str], present: Flags) -> HierarchicalList:
+        inputs, weights = self.inputs, _DEPTH_DISCOUNT ** np.array([label.count("/") + 1 for label in labels])
+        conjunctions = self._conjunctions(inputs, outputs_task(present * np.sqrt(weights), is_regression=False))
+        return HierarchicalList.from_training(
+            inputs.schema, inputs.values, inputs.target.name, labels, present, conjunctions, inputs.weights
+        )
+
+    def several_labels(self, targets: Sequence[Target], present: Flags) -> MultiLabelList:
+        named: list[tuple[Conjunction, dict[int, int]]] = []
+        for conditions, label, value in cover_each_label(
+            self._miner(self.inputs, labels_task(present), len(targets)), present
+        ):
+            if not named or named[-1][0] != conditions:
+                named.append((conditions, {}))
+            named[-1][1][label] = value
+        inputs = self.inputs
+        return MultiLabelList.from_training(
+            inputs.schema, inputs.values, targets, present.astype(np.int64), named, inputs.weights
+        )
+
+    def _conjunctions(self, inputs: Dataset, task: Any) -> list[Conjunction]:
+        return [*(rule.conditions for rule in cover_in_order(self._miner(inputs, task, 1))), ()]
+
+    def _miner(self, inputs: Dataset, task: Any, n_labels: int) -> Miner:
+        inputs = replace(inputs, weights=counted_weights(inputs.weights))
+        miner = new_miner(inputs, self.recipe, task, self.seed, self.crew, n_labels)
+        self.histories = miner.histories
+        return miner

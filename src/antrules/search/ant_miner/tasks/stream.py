@@ -1,0 +1,129 @@
+"""Learning from a stream: predict each row, keep it in a bounded buffer, and search again when it is time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from antrules.data.dataset import Dataset
+from antrules.data.schema import Target
+from antrules.data.subsets import subset
+from antrules.kernels.arrays import Floats, Ints
+from antrules.model.conditions import Condition
+from antrules.model.matching import Matcher
+from antrules.model.rule_list import RuleList
+from antrules.model.rules import Rule
+from antrules.search.ant_miner.miner import new_miner
+from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.tasks.classes import classes_task
+from antrules.search.shared.crew import Crew
+from antrules.search.shared.refining import refine_cuts
+
+_KEPT_HISTORIES = 5
+_MOVES_PER_HALF_LIFE = 2
+
+
+@dataclass
+class Stream:
+    """The pheromone, the archives and the current list outlive each search. Only the latest rows are kept."""
+
+    recipe: Recipe
+    buffer_size: int
+    search_every: int
+    trigger: float
+    half_life: int | None
+    seed: int
+    model: RuleList | None = None
+    histories: list[Floats] = field(default_factory=list)
+    n_searches: int = 0
+    _buffer: list[Dataset] = field(default_factory=list)
+    _errors: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    _memory: Any = None
+    _n_unsearched: int = 0
+    _n_rows: int = 0
+
+    def learn(self, batch: Dataset, crew: Crew) -> RuleList:
+        """`batch` knows every category and class so far, and earlier categories keep their codes."""
+        self._admit_classes(batch.target)
+        start, stride = 0, max(1, (self.half_life or 2**62) // _MOVES_PER_HALF_LIFE)
+        while start < batch.n_rows:
+            room = min(self.search_every - self._n_unsearched, stride - self._n_rows % stride)
+            part = subset(batch, slice(start, start + (self.buffer_size if self.model is None else room)))
+            due = self._rows_until_due(part)
+            self._buffer.append(part if due is None else subset(part, slice(due)))
+            start += (n_taken := self._buffer[-1].n_rows)
+            self._n_rows, self._n_unsearched = self._n_rows + n_taken, self._n_unsearched + n_taken
+            if due is not None or self._n_rows % stride == 0:
+                self._revise(due is not None, crew)
+        assert self.model is not None
+        return self.model
+
+    def _rows_until_due(self, part: Dataset) -> int | None:
+        """How many of these rows make a search due, by their number or by one class's errors, if any do."""
+        if self.model is None:
+            return part.n_rows
+        deciding = Matcher(self.model.schema, part.values, part.n_rows).first_match(
+            [rule.conditions for rule in self.model.rules]
+        )
+        wrong, errors = np.flatnonzero(self.model.rule_predictions[deciding] != part.labels), self._errors.tolist()
+        for row, label in zip(wrong.tolist(), part.labels[wrong].tolist(), strict=True):
+            errors[label] += 1
+            if errors[label] > self.trigger * self.search_every:
+                return row + 1
+        self._errors[:] = errors
+        return part.n_rows if self._n_unsearched + part.n_rows == self.search_every else None
+
+    def _revise(self, searches: bool, crew: Crew) -> None:
+        parts, latest = self._buffer, self._buffer[-1]
+        values = {name: np.concatenate([part.values[name] for part in parts]) for name in latest.values}
+        rows = replace(latest, values=values, labels=np.concatenate([part.labels for part in parts]))
+        rows = subset(rows, slice(-self.buffer_size, None))
+        rules: Sequence[Rule] = () if self.model is None else self.model.rules
+        if searches:
+            rules = self._search(rows, rules[:-1], crew)
+        if self.half_life:
+            rules = _following_drift(rows, rules, self.half_life)
+        self.model, self._buffer = RuleList.from_training(rows, rules, [1.0] * rows.n_classes), [rows]
+
+    def _search(self, rows: Dataset, current: Sequence[Rule], crew: Crew) -> list[Rule]:
+        seed = (self.seed + self.n_searches * 0x9E3779B9) % 2**63
+        miner = new_miner(rows, self.recipe, classes_task(rows.n_classes), seed, crew)
+        self._memory = miner.resume(self._memory, current)
+        found = miner.run()
+        self.histories = [*self.histories[1 - _KEPT_HISTORIES :], *miner.histories]
+        self.n_searches += 1
+        self._errors[:], self._n_unsearched = 0, 0
+        return [*(Rule(rule.conditions, rule.label) for rule in found), Rule((), miner.default_class(found))]
+
+    def _admit_classes(self, target: Target) -> None:
+        """Classes stay sorted, so a new one renumbers the others."""
+        if len(self._errors) == len(target.classes):
+            return
+        model, errors, self._errors = self.model, self._errors, np.zeros(len(target.classes), np.int64)
+        if model is None:
+            return
+        moved = np.array([target.classes.index(label) for label in model.target.classes])
+        self._errors[moved] = errors
+        self._buffer = [replace(part, target=target, labels=moved[part.labels]) for part in self._buffer]
+        counts = np.zeros((model.n_rules, len(target.classes)))
+        counts[:, moved] = model.rule_counts
+        rules = (
+            Rule(rule.conditions, int(moved[rule.prediction]), tuple(row))
+            for rule, row in zip(model.rules, counts.tolist(), strict=True)
+        )
+        self.model = RuleList(model.schema, target, tuple(rules), (1.0,) * len(target.classes))
+
+
+def _following_drift(rows: Dataset, rules: Sequence[Rule], half_life: int) -> list[Rule]:
+    """Move each cut to where it serves the recent rows best, if that gains more than one new row."""
+
+    def leeway(condition: Condition) -> tuple[float, float] | None:
+        if not rows.schema[condition.column].is_continuous:
+            return None
+        values = rows.values[condition.column]
+        lowest, highest = min(np.fmin.reduce(values), condition.cut), np.fmax.reduce(values)
+        return (lowest, highest) if condition.cut < highest else None
+
+    weights = np.exp2(np.arange(1 - rows.n_rows, 1) / half_life)
+    return refine_cuts(replace(rows, weights=weights), rules, leeway, 1.0)
