@@ -17,9 +17,9 @@ from antrules.search.ant_miner.rules.drafting import store_rule
 from antrules.search.ant_miner.rules.pruning import load_term_rows, rebuild_covers
 from antrules.search.ant_miner.rules.solutions import BEST, begin_solution
 from antrules.search.ant_miner.table.decoding import conditions_of
-from antrules.search.ant_miner.table.rows import NO_CLASS
 from antrules.search.ant_miner.tasks.classes import classes_task
 from antrules.search.shared.crew import Crew
+from antrules.search.shared.sorted_rows import NO_CLASS
 
 WEATHER = """sunny hot high false 85 85 no
 sunny hot high true 80 90 no

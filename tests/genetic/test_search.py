@@ -14,7 +14,7 @@ from antrules.search.genetic.niches import Niche, Population, lack_diversity
 from antrules.search.genetic.problem import Encoding
 from antrules.search.genetic.ranking import new_desk, select
 from antrules.search.genetic.scoring import effectiveness
-from antrules.search.genetic.settings import Settings, choose_functions
+from antrules.search.genetic.settings import EvolutionSettings, choose_functions
 from antrules.search.genetic.terminals import list_terminals
 from antrules.search.genetic.trees import Op
 
@@ -79,7 +79,7 @@ def test_kernels_score_every_child_as_its_printed_form_scores(weighted):
     weights = np.random.default_rng(1).random(len(table)) + 0.1 if weighted else np.ones(len(table))
     dataset, functions = make_dataset(table, labels, weights), choose_functions("default,arithmetic,text")
     evaluator = Evaluator(dataset.schema, dataset.n_rows, dataset.values, {}, Geography())
-    settings = Settings("sens_spec", 100, 0, 21, 5, 0.8, 0.3, 0.1, 100)
+    settings = EvolutionSettings("sens_spec", 100, 0, 21, 5, 0.8, 0.3, 0.1, 100)
     terminals = list_terminals(dataset, Geography(), functions)
     encoding = Encoding(dataset, evaluator, terminals, functions, settings, (1.0, 1.0, 3.0))
     niche, weights, checked = Niche(encoding.problem, settings, 1, seed=0), weights * np.where(labels == 2, 3, 1), 0

@@ -15,7 +15,7 @@ from antrules.model.trees.shape import Tree
 from antrules.search.shared.quality import pessimistic_errors
 from antrules.search.trees import ant_tree_miner, trails
 from antrules.search.trees.measures import Measure, leaf_sums, tree_quality
-from antrules.search.trees.state import Settings
+from antrules.search.trees.state import GrowerSettings
 
 MEASURES = {
     "accuracy": 0.8,
@@ -83,7 +83,7 @@ def test_lazy_evaporation_matches_a_dense_table():
 def test_the_ten_measures(name, expected):
     measure = Measure[name.upper()]
     grower = SimpleNamespace(
-        settings=Settings(2, 3, 0.25, measure), deviate=0.6925, status=[SimpleNamespace(prior=0.4)]
+        settings=GrowerSettings(2, 3, 0.25, measure), deviate=0.6925, status=[SimpleNamespace(prior=0.4)]
     )
     first, second = np.sum([leaf_sums(grower, 0, counts) for counts in ([10, 30], [50, 10])], axis=0)
     assert tree_quality(measure, first, second, 40, 100) == pytest.approx(expected, abs=1e-4)
@@ -95,7 +95,7 @@ def test_the_reported_quality_is_that_of_the_printed_trees(name):
     model, measure = learner.model_, Measure[name.upper()]
     for tree, prior, reported in zip(model.trees, model.prior, best_quality(learner), strict=True):
         status = [SimpleNamespace(prior=prior)]
-        grower = SimpleNamespace(settings=Settings(2, 3, 0.25, measure), deviate=0.6925, status=status)
+        grower = SimpleNamespace(settings=GrowerSettings(2, 3, 0.25, measure), deviate=0.6925, status=status)
         sums = np.sum([leaf_sums(grower, 0, counts) for counts in tree.counts if counts.any()], axis=0)
         assert tree_quality(measure, *sums, prior * 150, 150) == pytest.approx(reported, abs=1e-4)
 

@@ -80,7 +80,8 @@ def _send_ants(ant: _Ant, channels: Pixels, across: Pixels, pheromone: Pixels, s
 @routine
 def _follow(ant: _Ant, channels: Pixels, pheromone: Pixels, length: int, heading: Heading) -> int:
     """Extend the walk from its first pixel until the edge fades, and return the walk's new length."""
-    row, column = ant.walk[0, 0], ant.walk[0, 1]
+    row = ant.walk[0, 0]
+    column = ant.walk[0, 1]
     facing = round(math.atan2(heading[0], heading[1]) * 4 / math.pi) & 7
     for _ in range(len(ant.walk) // 2):
         # A match of 1 then means as much contrast, in the same colours, as the walk's average.
@@ -88,7 +89,8 @@ def _follow(ant: _Ant, channels: Pixels, pheromone: Pixels, length: int, heading
         best_match = 0.0
         for turn in range(3):
             way = (facing + turn - 1) & 7
-            to_row, to_column = row + _DOWN[way], column + _RIGHT[way]
+            to_row = row + _DOWN[way]
+            to_column = column + _RIGHT[way]
             ant.appeal[turn] = 0
             if 0 <= to_row < channels.shape[0] and 0 <= to_column < channels.shape[1]:
                 match = max(scale * _match(ant, channels, to_row, to_column, heading), 0)
@@ -98,7 +100,9 @@ def _follow(ant: _Ant, channels: Pixels, pheromone: Pixels, length: int, heading
         if best_match <= _FADED_MATCH:
             break
         way = (facing + _choose_turn(ant) - 1) & 7
-        row, column, heading = row + _DOWN[way], column + _RIGHT[way], _steer(heading, way)
+        row = row + _DOWN[way]
+        column = column + _RIGHT[way]
+        heading = _steer(heading, way)
         if _cosine(way, heading) > _cosine(facing, heading):
             facing = way
         length = _visit(ant, channels, length, row, column, heading)
@@ -107,7 +111,8 @@ def _follow(ant: _Ant, channels: Pixels, pheromone: Pixels, length: int, heading
 
 @inline
 def _visit(ant: _Ant, channels: Pixels, length: int, row: int, column: int, heading: Heading) -> int:
-    ant.walk[length, 0], ant.walk[length, 1] = row, column
+    ant.walk[length, 0] = row
+    ant.walk[length, 1] = column
     for channel in range(N_CHANNELS):
         ant.signature[channel] += _change_across(channels, row, column, channel, heading)
     return length + 1

@@ -83,7 +83,8 @@ def find_contours(
         trails = ndimage.gaussian_filter(pheromone, _TRAIL_BLUR)  # ants also walk just beside a ridge
         rating = contrast[ridges] ** (1 - _PHEROMONE_POWER) * trails[ridges] ** _PHEROMONE_POWER
     else:
-        pheromone, rating = contrast, contrast[ridges]
+        pheromone = contrast
+        rating = contrast[ridges]
     strength = np.zeros_like(contrast)
     if rating.any():
         strength[ridges] = rating / _default_cut(rating, contrast, with_ants=iterations > 0)
@@ -92,7 +93,8 @@ def find_contours(
 
 def _default_cut(rating: Pixels, contrast: Pixels, with_ants: bool) -> float:
     """It follows the image's best ratings in part; in a faint image it drops further, down to the noise."""
-    best, noise = np.quantile(rating, 0.99), np.quantile(contrast, 0.25)
+    best = np.quantile(rating, 0.99)
+    noise = np.quantile(contrast, 0.25)
     usual = (_CUT_WITH_ANTS if with_ants else _CUT_WITHOUT_ANTS) * best**_ADAPTATION
     return float(min(usual, max(_FAINT_SHARE * best, _NOISE_MARGIN * noise)))
 

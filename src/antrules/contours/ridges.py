@@ -39,8 +39,10 @@ def measure_contrast(channels: Pixels, n_channels: int) -> tuple[Pixels, Pixels]
 def slope(channels: Pixels, row: int, column: int, channel: int) -> tuple[float, float]:
     """The change per pixel downwards and to the right."""
     # Unsigned, so that indexing skips the test for negative positions.
-    above, below = np.uint64(max(row - 1, 0)), np.uint64(min(row + 1, channels.shape[0] - 1))
-    before, after = np.uint64(max(column - 1, 0)), np.uint64(min(column + 1, channels.shape[1] - 1))
+    above = np.uint64(max(row - 1, 0))
+    below = np.uint64(min(row + 1, channels.shape[0] - 1))
+    before = np.uint64(max(column - 1, 0))
+    after = np.uint64(min(column + 1, channels.shape[1] - 1))
     down = channels[below, np.uint64(column), channel] - channels[above, np.uint64(column), channel]
     right = channels[np.uint64(row), after, channel] - channels[np.uint64(row), before, channel]
     return down / 2, right / 2
@@ -59,9 +61,11 @@ def _steepest_slopes(channels: Pixels, n_channels: int, contrast: Pixels, across
                 mixed += down * right
             leading = (vertical + horizontal + math.sqrt((vertical - horizontal) ** 2 + 4 * mixed**2)) / 2
             if vertical > horizontal:
-                down, right = leading - horizontal, mixed
+                down = leading - horizontal
+                right = mixed
             else:
-                down, right = mixed, leading - vertical + 1e-30  # a flat patch gets a direction too
+                down = mixed
+                right = leading - vertical + 1e-30  # a flat patch gets a direction too
             length = math.sqrt(down * down + right * right)
             contrast[row, column] = math.sqrt(leading)
             across[row, column, 0] = down / length
@@ -73,7 +77,8 @@ def _mark_peaks(contrast: Pixels, across: Pixels, ridges: Flags) -> None:
     for row in range(contrast.shape[0]):
         for column in range(contrast.shape[1]):
             here = contrast[row, column]
-            down, right = across[row, column, 0], across[row, column, 1]
+            down = across[row, column, 0]
+            right = across[row, column, 1]
             # An edge midway between two pixels marks just one, and the same one all along, however they were rounded.
             ridges[row, column] = (
                 here > _FAINTEST
@@ -85,9 +90,12 @@ def _mark_peaks(contrast: Pixels, across: Pixels, ridges: Flags) -> None:
 @inline
 def _between_pixels(plane: Pixels, row: float, column: float) -> float:
     height, width = plane.shape
-    row, column = min(max(row, 0.0), height - 1.0), min(max(column, 0.0), width - 1.0)
-    top, left = min(int(row), height - 2), min(int(column), width - 2)
-    down, right = row - top, column - left
+    row = min(max(row, 0.0), height - 1.0)
+    column = min(max(column, 0.0), width - 1.0)
+    top = min(int(row), height - 2)
+    left = min(int(column), width - 2)
+    down = row - top
+    right = column - left
     upper = plane[top, left] * (1 - right) + plane[top, left + 1] * right
     lower = plane[top + 1, left] * (1 - right) + plane[top + 1, left + 1] * right
     return upper * (1 - down) + lower * down

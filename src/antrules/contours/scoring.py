@@ -53,7 +53,8 @@ class ContourScore:
 
 def score_contours(contours: ArrayLike, labellings: Sequence[ArrayLike]) -> ContourScore:
     """Thin a map, and match its pixels one to one with nearby pixels of each labeller's map."""
-    predicted, drawn = np.asarray(contours, bool), [np.asarray(labelling, bool) for labelling in labellings]
+    predicted = np.asarray(contours, bool)
+    drawn = [np.asarray(labelling, bool) for labelling in labellings]
     if predicted.ndim != 2 or not drawn or any(labelling.shape != predicted.shape for labelling in drawn):
         raise InputError("scoring needs a map and a list of one or more labelled maps of the same shape")
     pixels = np.argwhere(import_extra("skimage.morphology", "images").thin(predicted))

@@ -25,7 +25,7 @@ from antrules.model.trees.base import KEPT_ROWS
 from antrules.parameters import require_number, require_whole
 from antrules.search.selection.adr import Selection
 from antrules.search.shared.history import history_frame
-from antrules.search.shared.hold_out import stratified_hold_out
+from antrules.search.trees.hold_out import stratified_hold_out
 
 
 class ADRMinerClassifier(ClassLearner):
@@ -118,7 +118,8 @@ class ADRMinerClassifier(ClassLearner):
         search = Selection(score, dataset.labels, ~is_held_out, self.n_ants, self.iterations, self.stagnation, seed)
         with self._crew() as crew:
             self.support_ = search.run(crew).kept
-        self.sample_indices_, self.history_ = np.flatnonzero(self.support_), history_frame([np.array(search.history)])
+        self.sample_indices_ = np.flatnonzero(self.support_)
+        self.history_ = history_frame([np.array(search.history)])
 
 
 def _classifier(given: Any, seed: int) -> Any:
@@ -135,7 +136,9 @@ def _classifier(given: Any, seed: int) -> Any:
 
 def _scorer(classifier: Any, dataset: Dataset, original: Any, judges: NDArray[np.intp]) -> Callable[[Flags], float]:
     """The accuracy on the judges of the classifier, when fitted on the flagged rows."""
-    labels, judged, encoded = _labels(dataset), _safe_indexing(original, judges), subset(dataset, judges)
+    labels = _labels(dataset)
+    judged = _safe_indexing(original, judges)
+    encoded = subset(dataset, judges)
 
     def by_fitting(kept: Flags) -> float:
         rows = np.flatnonzero(kept)

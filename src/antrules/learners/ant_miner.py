@@ -10,8 +10,8 @@ from antrules.model.base import Classifier
 from antrules.search.ant_miner.recipes.recipe import OwnFunction, Recipe
 from antrules.search.ant_miner.recipes.variants import VARIANTS, Variant
 from antrules.search.ant_miner.tasks.classifier import ClassifierSearch
+from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.shared.history import history_frame
-from antrules.search.shared.weights import resolve_class_weights
 
 
 class AntMinerClassifier(ClassLearner):

@@ -9,8 +9,8 @@ from antrules.learners.base import ClassLearner
 from antrules.learners.c45 import check_tree_settings
 from antrules.model.base import Classifier
 from antrules.parameters import require_flag, require_number, require_whole
+from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.shared.history import history_frame
-from antrules.search.shared.weights import resolve_class_weights
 from antrules.search.trees.ant_tree_miner import learn_ant_tree, learn_class_trees
 from antrules.search.trees.measures import Measure
 from antrules.search.trees.problem import Heuristic, Recipe
@@ -78,7 +78,8 @@ class AntTreeMinerClassifier(ClassLearner):
         self.random_state = random_state
 
     def _learn(self, dataset: Dataset, seed: int) -> Classifier:
-        recipe, class_weights = self._recipe(Measure.PESSIMISTIC), resolve_class_weights(dataset, self.class_weight)
+        recipe = self._recipe(Measure.PESSIMISTIC)
+        class_weights = resolve_class_weights(dataset, self.class_weight)
         with self._crew() as crew:
             model, histories = learn_ant_tree(dataset, recipe, class_weights, seed, crew)
         self.history_ = history_frame(histories)

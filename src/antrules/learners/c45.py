@@ -6,7 +6,7 @@ from antrules.data.dataset import Dataset
 from antrules.learners.base import ClassLearner
 from antrules.model.trees.models import DecisionTree
 from antrules.parameters import require_flag, require_number
-from antrules.search.shared.weights import resolve_class_weights
+from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.trees.c45 import learn_c45
 
 

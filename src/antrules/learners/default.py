@@ -20,9 +20,9 @@ from antrules.parameters import require_number, require_whole
 from antrules.search.engine.front import COMPLEXITIES, size_front
 from antrules.search.engine.learning import ListSearch, Method
 from antrules.search.engine.limits import Limits
+from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.history import history_frame
-from antrules.search.shared.weights import resolve_class_weights
 
 _AIMS = ("accuracy", "ranking")
 _NO_LIMIT = 2000

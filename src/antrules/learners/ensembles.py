@@ -10,17 +10,19 @@ from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.parameters import require_number, require_whole
 from antrules.search.ensembles.stacking import Design, learn_stack
-from antrules.search.shared.weights import resolve_class_weights
+from antrules.search.shared.class_weights import resolve_class_weights
 
 
 class _StagedLearner(ClassLearner):
     def _stack(self, dataset: Dataset, seed: int, n_stages: int, tolerance: float | None) -> Classifier:
         require_whole("n_trees", self.n_trees, 1)
         require_whole("n_fuzzy", self.n_fuzzy, 0)
-        class_weights, n_threads = resolve_class_weights(dataset, self.class_weight), thread_count(self.n_jobs)
+        class_weights = resolve_class_weights(dataset, self.class_weight)
+        n_threads = thread_count(self.n_jobs)
         design = Design(n_stages, tolerance, self.n_trees, self.n_fuzzy, class_weights, n_threads)
         model, scores = learn_stack(dataset, design, seed)
-        self.scores_, self.n_stages_ = np.array(scores), len(model.stages)
+        self.scores_ = np.array(scores)
+        self.n_stages_ = len(model.stages)
         return model
 
 

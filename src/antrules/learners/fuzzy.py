@@ -8,7 +8,7 @@ from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.model.fuzzy.memberships import NORMS
 from antrules.parameters import require_flag, require_number, require_whole
-from antrules.search.fuzzy.classifier import SHRINKS, Settings, learn_fuzzy
+from antrules.search.fuzzy.classifier import SHRINKS, FuzzySettings, learn_fuzzy
 from antrules.search.fuzzy.rows import shuffled
 
 
@@ -55,6 +55,6 @@ class FuzzyRuleClassifier(ClassLearner):
         require_number("min_cases", self.min_cases, 1)
         require_whole("max_epochs", self.max_epochs, 1)
         require_flag("shuffle", self.shuffle)
-        settings = Settings(self.norm, self.shrink, self.min_cases if self.min_cases > 1 else 0, self.max_epochs)
+        settings = FuzzySettings(self.norm, self.shrink, self.min_cases if self.min_cases > 1 else 0, self.max_epochs)
         model, self.n_epochs_ = learn_fuzzy(shuffled(dataset, seed) if self.shuffle else dataset, settings)
         return model

@@ -16,8 +16,8 @@ from antrules.model.predicates.expressions import expression_text
 from antrules.model.predicates.rules import PredicateRules
 from antrules.search.genetic.evolution import evolve
 from antrules.search.genetic.geography import split_geometry
-from antrules.search.genetic.settings import STRATEGIES, Settings, choose_functions
-from antrules.search.shared.weights import resolve_class_weights
+from antrules.search.genetic.settings import STRATEGIES, EvolutionSettings, choose_functions
+from antrules.search.shared.class_weights import resolve_class_weights
 
 
 class GeneticClassifier(ClassLearner):
@@ -96,7 +96,8 @@ class GeneticClassifier(ClassLearner):
         check_is_fitted(self, "model_")
         origin = self.model_.origin
         origin = {**origin, "settings": {**origin["settings"], "strategy": _checked_strategy(strategy)}}
-        self.strategy, self.model_ = strategy, replace(self._models[strategy], origin=origin)
+        self.strategy = strategy
+        self.model_ = replace(self._models[strategy], origin=origin)
         return self
 
     def _fit(self, table: Any, labels: Any, sample_weight: Any, **extras: Any) -> Self:
@@ -109,8 +110,9 @@ class GeneticClassifier(ClassLearner):
         return self
 
     def _learn(self, dataset: Dataset, seed: int, **spatial: Any) -> PredicateRules:
-        strategy, functions = _checked_strategy(self.strategy), choose_functions(self.functions)
-        settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+        strategy = _checked_strategy(self.strategy)
+        functions = choose_functions(self.functions)
+        settings = EvolutionSettings(**{field.name: getattr(self, field.name) for field in fields(EvolutionSettings)})
         class_weights = resolve_class_weights(dataset, self.class_weight)
         evaluator = Evaluator(dataset.schema, dataset.n_rows, dataset.values, **spatial)
         with self._crew() as crew:

@@ -8,7 +8,7 @@ from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.parameters import require_number
 from antrules.search.prism.prism import MEASURES, learn_prism, learn_prism_ctc
-from antrules.search.shared.weights import resolve_class_weights
+from antrules.search.shared.class_weights import resolve_class_weights
 
 
 class PrismClassifier(ClassLearner):

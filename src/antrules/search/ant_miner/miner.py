@@ -29,10 +29,10 @@ from antrules.search.ant_miner.schemes import run_colony
 from antrules.search.ant_miner.state import DRAFT, PROGRESS, Ant, Search, SearchSettings
 from antrules.search.ant_miner.table.decoding import archive_terms, conditions_of
 from antrules.search.ant_miner.table.ranks import new_sieve, rank_columns
-from antrules.search.ant_miner.table.rows import NO_CLASS, Rows, as_weight, majority, sort_rows
 from antrules.search.shared.colony import new_board
 from antrules.search.shared.crew import Crew
-from antrules.search.shared.splits import new_splitter
+from antrules.search.shared.entropy_cuts import new_splitter
+from antrules.search.shared.sorted_rows import NO_CLASS, Rows, as_weight, majority, sort_rows
 
 _LOCAL_EVAPORATION = 0.1
 # With fewer numeric columns, or classes, than this, a value costs less than the extra draws.

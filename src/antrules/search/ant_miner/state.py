@@ -10,8 +10,8 @@ from antrules.search.ant_miner.memo import VectorMemo
 from antrules.search.ant_miner.pheromone.trails import Trails
 from antrules.search.ant_miner.rules.solutions import Solutions
 from antrules.search.ant_miner.table.ranks import Ranks, Sieve
-from antrules.search.ant_miner.table.rows import Rows
-from antrules.search.shared.splits import Splitter
+from antrules.search.shared.entropy_cuts import Splitter
+from antrules.search.shared.sorted_rows import Rows
 
 
 class SearchSettings(NamedTuple):

@@ -14,7 +14,7 @@ from antrules.kernels.entropy import xlogx_table
 from antrules.kernels.references import by_reference
 from antrules.search.engine.sample import Sample
 from antrules.search.engine.table import COLUMN, MISSING_BIN, OTHER_BIN, Bins
-from antrules.search.shared.splits import Splitter, discretise, merge_cells, new_splitter, ranks_around
+from antrules.search.shared.entropy_cuts import Splitter, discretise, merge_cells, new_splitter, ranks_around
 
 N_QUANTILES = 32
 _MAX_ENTROPY_CUTS = 24

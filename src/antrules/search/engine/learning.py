@@ -22,9 +22,9 @@ from antrules.search.engine.screening import promising_columns
 from antrules.search.engine.state import Settings
 from antrules.search.engine.table import Bins
 from antrules.search.engine.teacher import N_INVENTED, Lesson, teach
+from antrules.search.shared.class_weights import class_weighted
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.refining import drop_idle, refine_cuts
-from antrules.search.shared.weights import class_weighted
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 50_000, 10_000_000, 4_000
 _ROUNDS, _FEWEST_ROUNDS, _PILOT_ROUNDS = 40, 4, 8

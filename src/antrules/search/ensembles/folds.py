@@ -7,8 +7,8 @@ import numpy as np
 from antrules.data.dataset import Dataset
 from antrules.data.subsets import subset
 from antrules.kernels.arrays import Ints
-from antrules.search.ant_miner.table.rows import counted_weights
 from antrules.search.fuzzy.rows import shuffled
+from antrules.search.shared.sorted_rows import counted_weights
 
 N_FOLDS = 3
 

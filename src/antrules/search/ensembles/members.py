@@ -14,10 +14,11 @@ from antrules.data.schema import Column, Schema
 from antrules.data.subsets import subset
 from antrules.kernels.arrays import Flags
 from antrules.model.stack.stages import Member
-from antrules.search.fuzzy.classifier import Settings, learn_fuzzy
+from antrules.search.fuzzy.classifier import FuzzySettings, learn_fuzzy
 from antrules.search.trees.c45 import learn_c45
 
-TREES, FUZZY = "trees", "fuzzy"
+TREES = "trees"
+FUZZY = "fuzzy"
 
 
 class Recipe(NamedTuple):
@@ -27,7 +28,7 @@ class Recipe(NamedTuple):
 
 
 def _fuzzy(norm: str, shrink: str) -> Callable[[Dataset], Member]:
-    return lambda dataset: learn_fuzzy(dataset, Settings(norm, shrink))[0]
+    return lambda dataset: learn_fuzzy(dataset, FuzzySettings(norm, shrink))[0]
 
 
 _WHOLE_TREES = Recipe(learn_c45), Recipe(partial(learn_c45, prune=False))
@@ -53,13 +54,15 @@ class Plan(NamedTuple):
     seed: int
 
     def fit(self, dataset: Dataset, usable: Flags) -> Member:
-        chance, weights = np.random.default_rng(self.seed), dataset.weights
+        chance = np.random.default_rng(self.seed)
+        weights = dataset.weights
         order = chance.permutation(dataset.n_rows)
         if self.recipe.resamples:
             # A bootstrap sample, in which a row that weighs n acts as n rows.
             draws = chance.poisson(1.0 if weights is None else weights, dataset.n_rows)
             if draws[usable].any():
-                usable, weights = usable & (draws > 0), draws.astype(np.float64)
+                usable = usable & (draws > 0)
+                weights = draws.astype(np.float64)
         values = {column.name: dataset.values[column.name] for column in self.columns}
         narrowed = replace(dataset, schema=Schema(self.columns), values=values, weights=weights)
         return self.recipe.learn(subset(narrowed, order[usable[order]]))

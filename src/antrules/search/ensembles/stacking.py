@@ -1,7 +1,6 @@
 """Stage after stage. Each learns from answers that the earlier ones gave for rows they had not seen."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple, TypeVar
@@ -12,12 +11,13 @@ from antrules.data.dataset import Dataset
 from antrules.data.encoding import Values
 from antrules.data.subsets import subset
 from antrules.kernels.arrays import Floats, Ints
+from antrules.kernels.threads import threaded_map
 from antrules.model.stack.stack import Stack
 from antrules.model.stack.stages import Group, Stage, group_mean, mean, member_shares, new_values, stack_answer, widened
 from antrules.model.text.phrases import label_text
 from antrules.search.ensembles.folds import N_FOLDS, deal
 from antrules.search.ensembles.members import TREES, GroupPlan, Plan, plan_stage
-from antrules.search.shared.weights import class_weighted
+from antrules.search.shared.class_weights import class_weighted
 
 Result = TypeVar("Result")
 Joined = TypeVar("Joined")
@@ -42,7 +42,8 @@ def learn_stack(dataset: Dataset, design: Design, seed: int) -> tuple[Stack, lis
     original, folds = deal(dataset, seed)
     if original.n_rows < N_FOLDS:
         design = design._replace(n_stages=1, tolerance=None)
-    inputs, is_deep = original, design.tolerance is not None
+    inputs = original
+    is_deep = design.tolerance is not None
     stages: list[Stage] = []
     answers: list[Floats] = []
     scores: list[float] = []
@@ -96,13 +97,11 @@ def _for_each(
     n_threads: int,
 ) -> list[Joined]:
     """Each group's joined results. Trees may go to other threads. Fuzzy rules stay here, where Ctrl-C reaches them."""
-    is_threaded = n_threads > 1 and dataset.n_rows * len(dataset.schema.columns) >= _THREADED_CELLS
-    pool = ThreadPoolExecutor(n_threads, "antrules")
-    try:
-        started = [(pool.map if is_threaded and group.name == TREES else map)(job, group.plans) for group in groups]
+    is_large = dataset.n_rows * len(dataset.schema.columns) >= _THREADED_CELLS
+    with threaded_map(n_threads if is_large else 1) as each:
+        started = [(each if group.name == TREES else map)(job, group.plans) for group in groups]
+        # The fuzzy group is last. Joining it first lets it run while the trees grow.
         return [join(results) for results in reversed(started)][::-1]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _accuracy(dataset: Dataset, answers: Sequence[Floats], class_weights: tuple[float, ...] | None) -> float:

@@ -16,21 +16,23 @@ from antrules.search.fuzzy.rows import not_outvoted
 SHRINKS = {shrink.name.lower(): shrink for shrink in Shrink}
 
 
-class Settings(NamedTuple):
+class FuzzySettings(NamedTuple):
     norm: str = "min"
     shrink: str = "border"
     min_cases: float = 0
     max_epochs: int = 100
 
 
-def learn_fuzzy(dataset: Dataset, settings: Settings) -> tuple[FuzzyRules, int]:
+def learn_fuzzy(dataset: Dataset, settings: FuzzySettings) -> tuple[FuzzyRules, int]:
     """The rules for the rows in this order, largest first within each class, and the number of epochs."""
     weights = np.ones(dataset.n_rows) if dataset.weights is None else dataset.weights
     features, points = make_features(dataset, weights)
-    exponent, shrink = NORMS[settings.norm].exponent, SHRINKS[settings.shrink]
+    exponent = NORMS[settings.norm].exponent
+    shrink = SHRINKS[settings.shrink]
     kept = not_outvoted(points, dataset.labels, weights)
     formed = form_rules(points[kept], dataset.labels[kept], weights[kept], exponent, shrink, settings.max_epochs)
-    tests, counts = tests_of(formed, features, dataset.schema.positions), rounded(formed.counts)
+    tests = tests_of(formed, features, dataset.schema.positions)
+    counts = rounded(formed.counts)
     rules = tuple(
         FuzzyRule(tests[at], int(formed.labels[at]), counts[at])
         for at in np.lexsort((-formed.counts, formed.labels))

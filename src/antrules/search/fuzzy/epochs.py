@@ -16,7 +16,8 @@ from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.references import by_reference
 
-LOW, HIGH = 0, 1
+LOW = 0
+HIGH = 1
 
 
 class Shrink(IntEnum):
@@ -52,7 +53,9 @@ class Boxes(NamedTuple):
 @kernel
 def run_rows(problem: Problem, boxes: Boxes, n_rules: int, start: int, stop: int) -> tuple[int, int]:
     """The new number of rules, and how many changes were made. There must be room for a rule for each row."""
-    problem_at, boxes_at, n_changes = by_reference(problem), by_reference(boxes), 0
+    problem_at = by_reference(problem)
+    boxes_at = by_reference(boxes)
+    n_changes = 0
     if start == 0:
         _reset(problem_at, boxes_at, n_rules)
     for row in range(start, stop):
@@ -69,7 +72,8 @@ def run_rows(problem: Problem, boxes: Boxes, n_rules: int, start: int, stop: int
 
 @inline
 def _reset(problem: Problem, boxes: Boxes, n_rules: int) -> None:
-    cores, supports = boxes.cores, boxes.supports
+    cores = boxes.cores
+    supports = boxes.supports
     for rule in range(n_rules):
         boxes.counts[rule] = 0.0
         for feature in range(cores.shape[1]):
@@ -83,14 +87,16 @@ def _reset(problem: Problem, boxes: Boxes, n_rules: int) -> None:
 @inline
 def _visit(problem: Problem, boxes: Boxes, n_rules: int, row: int) -> tuple[int, int]:
     """Shrink the row's rivals. Return the rule that should cover it, or -1, and how many were shrunk."""
-    candidates, point = boxes.candidates[: (n_rules + 63) >> 6], problem.points[row]
+    candidates = boxes.candidates[: (n_rules + 63) >> 6]
+    point = problem.points[row]
     for word in range(len(candidates)):
         candidates[word] = ALL >> np.uint64(max(0, 64 * (word + 1) - n_rules))
     for feature in range(len(point)):
         reaching = boxes.reach[feature, problem.bins[row, feature]]
         for word in range(len(candidates)):
             candidates[word] &= reaching[word]
-    owner, n_shrunk = -1, 0
+    owner = -1
+    n_shrunk = 0
     for word in range(len(candidates)):
         rest = candidates[word]
         while rest != ZERO:
@@ -105,7 +111,9 @@ def _visit(problem: Problem, boxes: Boxes, n_rules: int, row: int) -> tuple[int,
 
 @inline
 def _is_active(problem: Problem, boxes: Boxes, rule: int, point: Floats) -> bool:
-    cores, supports, shortfall = boxes.cores[rule], boxes.supports[rule], 0.0
+    cores = boxes.cores[rule]
+    supports = boxes.supports[rule]
+    shortfall = 0.0
     for feature in range(len(point)):
         value = point[feature]
         if value < cores[feature, LOW] or value > cores[feature, HIGH]:
@@ -123,7 +131,10 @@ def _is_active(problem: Problem, boxes: Boxes, rule: int, point: Floats) -> bool
 @inline
 def _cover(problem: Problem, boxes: Boxes, rule: int, row: int) -> int:
     """Widen the core, and return how many anchors took the row's value."""
-    point, cores, anchors, n_adopted = problem.points[row], boxes.cores[rule], boxes.anchors[rule], 0
+    point = problem.points[row]
+    cores = boxes.cores[rule]
+    anchors = boxes.anchors[rule]
+    n_adopted = 0
     boxes.counts[rule] += problem.weights[row]
     for feature in range(len(point)):
         value = point[feature]
@@ -137,11 +148,15 @@ def _cover(problem: Problem, boxes: Boxes, rule: int, row: int) -> int:
 
 @inline
 def _commit(problem: Problem, boxes: Boxes, rule: int, row: int) -> None:
-    point, cores, supports = problem.points[row], boxes.cores[rule], boxes.supports[rule]
-    boxes.labels[rule], boxes.counts[rule] = problem.labels[row], problem.weights[row]
+    point = problem.points[row]
+    cores = boxes.cores[rule]
+    supports = boxes.supports[rule]
+    boxes.labels[rule] = problem.labels[row]
+    boxes.counts[rule] = problem.weights[row]
     for feature in range(len(point)):
         boxes.anchors[rule, feature] = cores[feature, LOW] = cores[feature, HIGH] = point[feature]
-        supports[feature, LOW], supports[feature, HIGH] = -math.inf, math.inf
+        supports[feature, LOW] = -math.inf
+        supports[feature, HIGH] = math.inf
     for other in range(rule):
         if boxes.labels[other] != boxes.labels[rule] and _supports(supports, boxes.anchors[other]):
             _shrink(problem, boxes, rule, boxes.anchors[other])
@@ -158,10 +173,14 @@ def _supports(supports: Floats, point: Floats) -> bool:
 @routine
 def _shrink(problem: Problem, boxes: Boxes, rule: int, point: Floats) -> bool:
     """Shut the point out by moving the one end that loses least, and say whether that was needed and possible."""
-    cores, supports, anchors = boxes.cores[rule], boxes.supports[rule], boxes.anchors[rule]
+    cores = boxes.cores[rule]
+    supports = boxes.supports[rule]
+    anchors = boxes.anchors[rule]
     if not _supports(supports, point):
         return False
-    chosen, least, cuts_core = -1, math.inf, True
+    chosen = -1
+    least = math.inf
+    cuts_core = True
     for feature in range(len(point)):
         value = point[feature]
         if value < anchors[feature] or value > anchors[feature]:
@@ -169,7 +188,9 @@ def _shrink(problem: Problem, boxes: Boxes, rule: int, point: Floats) -> bool:
             if cuts_core or not in_core:
                 loss = _loss(problem, boxes, rule, feature, value, in_core)
                 if loss < least or in_core != cuts_core:
-                    chosen, least, cuts_core = feature, loss, in_core
+                    chosen = feature
+                    least = loss
+                    cuts_core = in_core
     if chosen < 0:
         return False
     side = int(point[chosen] > anchors[chosen])
@@ -183,7 +204,8 @@ def _shrink(problem: Problem, boxes: Boxes, rule: int, point: Floats) -> bool:
 @inline
 def _loss(problem: Problem, boxes: Boxes, rule: int, feature: int, value: float, in_core: bool) -> float:
     """The share of a stretch that is lost if its end moves from `start` to `value`."""
-    anchor, core = boxes.anchors[rule, feature], boxes.cores[rule, feature]
+    anchor = boxes.anchors[rule, feature]
+    core = boxes.cores[rule, feature]
     side = int(value > anchor)
     start = core[side] if in_core else _support_end(problem, boxes, rule, feature, side)
     if problem.shrink == Shrink.ANCHOR:
@@ -204,7 +226,8 @@ def _support_end(problem: Problem, boxes: Boxes, rule: int, feature: int, side: 
 @routine
 def _leave_bins(problem: Problem, boxes: Boxes, rule: int, feature: int, side: int) -> None:
     """Take the rule out of the bins beyond one end of its support. The end itself is inside if the core reaches it."""
-    end, n_bins = boxes.supports[rule, feature, side], problem.n_bins[feature]
+    end = boxes.supports[rule, feature, side]
+    n_bins = problem.n_bins[feature]
     is_open = end != boxes.cores[rule, feature, side]
     for step in range(n_bins):
         at = n_bins - 1 - step if side else step

@@ -14,6 +14,7 @@ from antrules.kernels.arrays import Floats
 from antrules.model.conditions import Condition, Operator
 from antrules.model.fuzzy.memberships import FuzzyTest
 from antrules.search.fuzzy.formation import Formed
+from antrules.search.shared.ranked_columns import RankedColumn
 
 MOST_CATEGORIES = 100
 # Infinite values are held here, so that every difference is finite.
@@ -61,7 +62,7 @@ def tests_of(formed: Formed, features: list[Feature], positions: dict[str, int])
 
 
 def _features(column: Column, values: Values, weights: Floats) -> Iterator[tuple[Feature, Values]]:
-    blanks = np.isnan(values) if column.is_continuous else values == MISSING
+    blanks = np.isnan(RankedColumn(values).numbers)
     has_blanks = bool(blanks.any())
     if column.is_continuous:
         yield Feature(column, None, has_blanks), np.clip(values, -_LARGEST, _LARGEST)
@@ -91,7 +92,8 @@ def _bounds(column: Column, cores: Floats, supports: Floats) -> Iterator[tuple[i
     """For each constrained side, the lower ones first: its rule, its core's bound and the value that it fades to."""
     for side, operator in enumerate((Operator.AT_LEAST, Operator.AT_MOST)):
         rules = np.flatnonzero(np.isfinite(supports[:, side]))
-        bounds, limits = cores[rules, side].tolist(), supports[rules, side].tolist()
+        bounds = cores[rules, side].tolist()
+        limits = supports[rules, side].tolist()
         if column.kind is Kind.DATE:
             bounds, limits = ([from_microseconds(int(moment)) for moment in moments] for moments in (bounds, limits))
         conditions = {bound: Condition(column.name, operator, bound) for bound in set(bounds)}

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from antrules.kernels.arrays import Bytes, Floats, Ints
 from antrules.kernels.bitsets import ALL, word_count
 from antrules.search.fuzzy.epochs import Boxes, Problem, Shrink, run_rows
+from antrules.search.shared.ranked_columns import RankedColumn
 
 _BINS = 32
 _LEAST_ROOM = 32
@@ -32,7 +33,10 @@ def form_rules(points: Floats, labels: Ints, weights: Floats, exponent: float, s
     bins, bin_ends, n_bins = _binned(points)
     extremes = np.column_stack([bin_ends[:, 0, 0], bin_ends[np.arange(n_features), n_bins - 1, 1]])
     problem = Problem(points, labels, weights, extremes, bins, bin_ends, n_bins, float(exponent), int(shrink))
-    boxes, n_rules, n_epochs, n_changes = _empty_boxes(0, n_features), 0, 0, 1
+    boxes = _empty_boxes(0, n_features)
+    n_rules = 0
+    n_epochs = 0
+    n_changes = 1
     while n_changes and n_epochs < limit:
         start = n_changes = 0
         while start < n_rows:
@@ -41,7 +45,8 @@ def form_rules(points: Floats, labels: Ints, weights: Floats, exponent: float, s
             affordable = 1 + _WORK_AT_ONCE // (len(boxes.labels) * max(1, n_features))
             stop = min(n_rows, start + min(affordable, len(boxes.labels) - n_rules))
             n_rules, changed = run_rows(problem, boxes, n_rules, start, stop)
-            start, n_changes = stop, n_changes + changed
+            start = stop
+            n_changes = n_changes + changed
         n_epochs += 1
     if n_changes:
         message = f"the fuzzy rules were still changing after {limit} epoch(s); raise max_epochs"
@@ -52,13 +57,15 @@ def form_rules(points: Floats, labels: Ints, weights: Floats, exponent: float, s
 
 def _binned(points: Floats) -> tuple[Bytes, Floats, Ints]:
     """Bins with about equally many distinct values. They only save time, and have no effect on the rules."""
-    bins, ends = np.empty(points.shape, np.uint8), np.zeros((points.shape[1], _BINS, 2))
+    bins = np.empty(points.shape, np.uint8)
+    ends = np.zeros((points.shape[1], _BINS, 2))
     n_bins = np.zeros(points.shape[1], np.int64)
     for feature, values in enumerate(np.ascontiguousarray(points.T)):
-        distinct = np.unique(values[values == values])
+        distinct = RankedColumn(values).distinct
         n_bins[feature] = size = min(_BINS, len(distinct))
         starts = np.arange(size + 1) * len(distinct) // max(1, size)
-        ends[feature, :size, 0], ends[feature, :size, 1] = distinct[starts[:-1]], distinct[starts[1:] - 1]
+        ends[feature, :size, 0] = distinct[starts[:-1]]
+        ends[feature, :size, 1] = distinct[starts[1:] - 1]
         bins[:, feature] = distinct[starts[1:] - 1].searchsorted(values)
     return bins, ends, n_bins
 

@@ -23,7 +23,8 @@ def not_outvoted(points: Floats, labels: Ints, weights: Floats) -> Flags:
     """False for a row if another class weighs more among the rows with the same values."""
     examples, groups = _distinct(np.column_stack([points, np.zeros(len(points))]))
     _, pairs = np.unique(groups * (labels.max() + 1) + labels, return_inverse=True)
-    votes, most = np.bincount(pairs, weights)[pairs], np.zeros(len(examples))
+    votes = np.bincount(pairs, weights)[pairs]
+    most = np.zeros(len(examples))
     np.maximum.at(most, groups, votes)
     return votes == most[groups]
 

@@ -26,7 +26,8 @@ def breed(
 
     A slot keeps a size of 0 if no rule within the limits turns up.
     """
-    problem, bench = by_reference(whole_problem), by_reference(whole_bench)
+    problem = by_reference(whole_problem)
+    bench = by_reference(whole_bench)
     for slot in range(len(scores)):
         size = parent = 0
         if len(parents):
@@ -70,10 +71,12 @@ def _vary(problem: Problem, bench: Bench, parents: Records, crossover: float, mu
 @kernel
 def prune(whole_problem: Problem, whole_bench: Bench, tree: Records, scores: Records) -> None:
     """Drop every operand of AND and OR that adds no effectiveness. `scores` has the tree's, and a spare slot."""
-    problem, bench = by_reference(whole_problem), by_reference(whole_bench)
+    problem = by_reference(whole_problem)
+    bench = by_reference(whole_bench)
     attempt = 0
     while attempt < 2 * subtree_end(tree, ROOT):
-        at, second = attempt >> 1, attempt & 1 == 1
+        at = attempt >> 1
+        second = attempt & 1 == 1
         attempt += 1
         if tree[at].op < Op.NOT:
             copy_tree(tree, ROOT, bench.child, ROOT)

@@ -71,9 +71,11 @@ def _cut(encoding: Encoding, side: Name | Call, relation: str, cut: float) -> Pr
     """Move the constant to a short value in the gap between the training values on either side of it."""
     values = encoding.values(side)
     is_low = values <= cut if relation in ("<=", ">") else values < cut
-    lows, highs = values[is_low], values[~is_low & ~np.isnan(values)]
+    lows = values[is_low]
+    highs = values[~is_low & ~np.isnan(values)]
     if len(lows) and len(highs):
-        below, above = float(lows.max()), float(highs.min())
+        below = float(lows.max())
+        above = float(highs.min())
         relation = _USUAL[relation] if _USUAL.get(relation) in encoding.functions.names else relation
         cut = above if relation in _USUAL else below
     else:

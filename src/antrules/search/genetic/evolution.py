@@ -1,18 +1,17 @@
 """A whole run: the niches evolve side by side, and their archives become predicates."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from antrules.data.dataset import Dataset
 from antrules.errors import InputError
 from antrules.kernels.arrays import Floats
+from antrules.kernels.threads import threaded_map
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import node_count
 from antrules.search.genetic.decoding import decode
 from antrules.search.genetic.niches import Niche, lack_diversity
 from antrules.search.genetic.problem import Encoding
-from antrules.search.genetic.settings import FunctionSet, Settings
+from antrules.search.genetic.settings import EvolutionSettings, FunctionSet
 from antrules.search.genetic.strategies import Archive, Candidate
 from antrules.search.genetic.terminals import list_terminals
 from antrules.search.shared.crew import Crew
@@ -24,7 +23,7 @@ def evolve(
     dataset: Dataset,
     evaluator: Evaluator,
     functions: FunctionSet,
-    settings: Settings,
+    settings: EvolutionSettings,
     class_weights: tuple[float, ...] | None,
     seed: int,
     crew: Crew,
@@ -46,8 +45,7 @@ def evolve(
 
 def _run(niches: list[Niche], generations: int, crew: Crew, is_large: bool) -> Floats:
     history = []
-    with ThreadPoolExecutor(crew.n_threads, "antrules") as pool:
-        each = pool.map if is_large and crew.n_threads > 1 else map
+    with threaded_map(crew.n_threads if is_large else 1) as each:
         try:
             for _ in range(generations + 1):
                 list(each(Niche.advance, niches))
@@ -70,7 +68,8 @@ def _candidates(encoding: Encoding, niche: Niche, label: int) -> list[Candidate]
         for tree, score in zip(*niche.pruned_archive(), strict=True)
         if (predicate := decode(encoding, tree)) is not None
     ]
-    candidates, best = [], 0.0
+    candidates = []
+    best = 0.0
     for nodes, effectiveness, predicate in sorted(found, key=lambda rule: (rule[0], -rule[1])):
         candidates.append(Candidate(predicate, label, effectiveness, nodes, on_front=effectiveness > best))
         best = max(best, effectiveness)

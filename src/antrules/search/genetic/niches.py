@@ -9,10 +9,11 @@ from antrules.kernels.arrays import Flags, Floats, Records, private_zeros
 from antrules.kernels.streams import new_stream
 from antrules.search.genetic.breeding import breed, prune
 from antrules.search.genetic.ranking import new_desk, select
-from antrules.search.genetic.settings import Settings
+from antrules.search.genetic.settings import EvolutionSettings
 from antrules.search.genetic.trees import BLOCK_ROWS, NODE, SCORE, Bench, Op, Problem
 
-_LOW_DIVERSITY, _BOOST = 0.4, 0.1
+_LOW_DIVERSITY = 0.4
+_BOOST = 0.1
 _ROWS_PER_CALL = 5_000_000  # children times rows: Ctrl-C is seen between calls
 _ROOM_TO_GROW = 32
 
@@ -40,16 +41,19 @@ def lack_diversity(diversities: Floats) -> Flags:
 class Niche:
     """The archive lies just before the members in one pool, so that the two can be ranked together."""
 
-    def __init__(self, problem: Problem, settings: Settings, label: int, seed: int) -> None:
-        self._problem, self._settings = problem, settings
+    def __init__(self, problem: Problem, settings: EvolutionSettings, label: int, seed: int) -> None:
+        self._problem = problem
+        self._settings = settings
         self._random = np.random.default_rng([seed, label])
         self._bench = _new_bench(problem, label)
         self._bench.stream[0] = self._random.integers(2**63)
-        size, width = settings.population, settings.max_nodes
+        size = settings.population
+        width = settings.max_nodes
         places = max(2, settings.archive_size // len(problem.rows.totals))
         self._n_returning = math.ceil(_BOOST * size)
         self._pool = Population.blank(places + size + self._n_returning, width)
-        self._archive, self._members = self._pool.part(0, places), self._pool.part(places, None)
+        self._archive = self._pool.part(0, places)
+        self._members = self._pool.part(places, None)
         self._next_archive = Population.blank(places, width)
         self._nursery = Population.blank(size + self._n_returning, width)
         self._desk = new_desk(len(self._pool.scores))
@@ -63,7 +67,8 @@ class Niche:
 
     def load_kernels(self) -> None:
         """Call each kernel with nothing to do."""
-        nobody, leaf = self._pool.part(0, 0), np.zeros(1, NODE)
+        nobody = self._pool.part(0, 0)
+        leaf = np.zeros(1, NODE)
         leaf["op"] = Op.FLAG
         breed(self._problem, self._bench, *nobody, 0.0, 0.0, *nobody)
         select(*nobody, *nobody, self._desk)
@@ -71,8 +76,10 @@ class Niche:
 
     def advance(self, boost: float = 1.0) -> None:
         """One generation. The first is random."""
-        settings, parents = self._settings, self._members.part(0, self._n_members)
-        size, nursery = settings.population, self._nursery
+        settings = self._settings
+        parents = self._members.part(0, self._n_members)
+        size = settings.population
+        nursery = self._nursery
         n_elite = min(max(1, math.ceil(settings.elitism * size)), size, self._n_members)
         nursery.part(0, n_elite).copy_from(parents.part(0, n_elite))
         rates = min(1.0, settings.crossover * boost), min(1.0, settings.mutation * boost)
@@ -87,7 +94,8 @@ class Niche:
     def revive(self) -> None:
         """Bring back some archived rules, and breed once more at higher rates."""
         if self._n_archived:
-            count, total = self._n_members, self._n_members + self._n_returning
+            count = self._n_members
+            total = self._n_members + self._n_returning
             drawn = self._random.integers(self._n_archived, size=self._n_returning)
             self._nursery.part(0, count).copy_from(self._members.part(0, count))
             self._nursery.part(count, total).copy_from(Population(*(each[drawn] for each in self._archive)))

@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from antrules.data.dataset import Dataset
-from antrules.data.encoding import MISSING
 from antrules.kernels.arrays import Floats, Ints
 from antrules.kernels.bitsets import pack, word_count
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import Call, Name, Predicate, node_count
-from antrules.search.genetic.settings import FunctionSet, Settings
+from antrules.search.genetic.settings import EvolutionSettings, FunctionSet
 from antrules.search.genetic.terminals import Terminals
 from antrules.search.genetic.trees import FUNCTION_OPS, RELATIONS, Features, Flags, Grammar, Problem, Rows
+from antrules.search.shared.ranked_columns import RankedColumn
 
 _MARKS = 32
 
@@ -28,10 +28,11 @@ class Encoding:
         evaluator: Evaluator,
         terminals: Terminals,
         functions: FunctionSet,
-        settings: Settings,
+        settings: EvolutionSettings,
         class_weights: tuple[float, ...] | None,
     ) -> None:
-        self.evaluator, self.functions = evaluator, functions
+        self.evaluator = evaluator
+        self.functions = functions
         self._order = _row_order(dataset)
         numbers = [number for number in terminals.numbers if _varies(self.values(number))]
         self.features = [*numbers, *(level for level in terminals.levels if _varies(self.values(level)))]
@@ -45,21 +46,23 @@ class Encoding:
 
     def values(self, feature: Name | Call) -> Floats:
         """A feature as numbers, in the table's own row order."""
-        if isinstance(feature, Name) and not self.evaluator.schema[feature.column].is_continuous:
-            codes = self.evaluator.values[feature.column]
-            return np.where(codes == MISSING, np.nan, codes)
+        if isinstance(feature, Name):
+            return RankedColumn(self.evaluator.values[feature.column]).numbers
         return self.evaluator.value(feature)
 
     def _pack_features(self, n_numbers: int) -> Features:
-        n_rows, count = len(self._order), len(self.features)
+        n_rows = len(self._order)
+        count = len(self.features)
         step = max(16, -(-n_rows // _MARKS))
-        values, order = np.empty((count, n_rows)), np.empty((count, n_rows), np.uint32)
+        values = np.empty((count, n_rows))
+        order = np.empty((count, n_rows), np.uint32)
         marks = np.empty((count, n_rows // step + 1, word_count(n_rows)), np.uint64)
-        bands, limits = np.empty(n_rows, np.uint8), np.arange(marks.shape[1], dtype=np.uint8)[:, None]
+        bands = np.empty(n_rows, np.uint8)
+        limits = np.arange(marks.shape[1], dtype=np.uint8)[:, None]
         bands_by_rank = np.arange(n_rows) // step
         for at, feature in enumerate(self.features):
             values[at] = self.values(feature)[self._order]
-            order[at] = np.argsort(values[at])
+            order[at] = RankedColumn(values[at]).order
             bands[order[at]] = bands_by_rank
             marks[at] = pack(bands < limits)
         known = ~np.isnan(values)
@@ -68,12 +71,14 @@ class Encoding:
         )
 
     def _pack_flags(self, families: list[list[Predicate]]) -> Flags:
-        sides, starts = [], [0]
+        sides = []
+        starts = [0]
         for family in families:
             seen = set()
             for test in family:
                 truth = self.evaluator.value(test)[self._order]
-                true, false = pack(truth > 0), pack(truth < 0)
+                true = pack(truth > 0)
+                false = pack(truth < 0)
                 if true.any() and not (truth > 0).all() and (key := true.tobytes() + false.tobytes()) not in seen:
                     seen.add(key)
                     sides.append((true, false))
@@ -108,11 +113,12 @@ def _rows(dataset: Dataset, order: NDArray[np.intp], class_weights: tuple[float,
     return Rows(starts, weights, running, factors, dataset.class_totals() * factors)
 
 
-def _grammar(functions: FunctionSet, settings: Settings) -> Grammar:
+def _grammar(functions: FunctionSet, settings: EvolutionSettings) -> Grammar:
     def ops(*names: str) -> Ints:
         return np.array([FUNCTION_OPS[name] for name in names if name in functions.names], dtype=np.int64)
 
     relations = np.flatnonzero([name in functions.names for name in RELATIONS])
     limits = int(settings.max_nodes), int(settings.max_depth)
-    negation, times_accuracy = "not" in functions.names, settings.quality == "acc_sens_spec"
+    negation = "not" in functions.names
+    times_accuracy = settings.quality == "acc_sens_spec"
     return Grammar(ops("and", "or"), relations, ops("+", "-", "*", "/"), negation, *limits, times_accuracy)

@@ -38,10 +38,13 @@ def select(trees: Records, scores: Records, best_trees: Records, best_scores: Re
 
     The most effective rule always comes first: it ends the first front, and wins the tie with the other end.
     """
-    order, keys, count = desk.order, desk.keys, 0
+    order = desk.order
+    keys = desk.keys
+    count = 0
     for rule in range(len(scores)):
         if scores[rule].size:
-            order[count], keys[rule] = rule, 2 * scores[rule].size - scores[rule].effectiveness
+            order[count] = rule
+            keys[rule] = 2 * scores[rule].size - scores[rule].effectiveness
             count += 1
     _sort(order, desk.spare, keys, count)
     n_distinct = _assign_fronts(scores, desk, count)
@@ -59,7 +62,8 @@ def _assign_fronts(scores: Records, desk: Desk, count: int) -> int:
     n_fronts = n_distinct = 0
     fill(desk.seen, -1)
     for place in range(count):
-        rule, front = desk.order[place], 0
+        rule = desk.order[place]
+        front = 0
         if scores[rule].effectiveness == 0 or _is_repeat(scores, desk.seen, rule):
             desk.fronts[rule] = -1
             continue
@@ -68,14 +72,17 @@ def _assign_fronts(scores: Records, desk: Desk, count: int) -> int:
         if front == n_fronts:
             desk.firsts[front] = desk.lasts[front] = rule
             n_fronts += 1
-        desk.fronts[rule], desk.previous[rule], desk.lasts[front] = front, desk.lasts[front], rule
+        desk.fronts[rule] = front
+        desk.previous[rule] = desk.lasts[front]
+        desk.lasts[front] = rule
         n_distinct += 1
     return n_distinct
 
 
 @inline
 def _is_repeat(scores: Records, seen: Ints, rule: int) -> bool:
-    pattern, mask = scores[rule].pattern, len(seen) - 1
+    pattern = scores[rule].pattern
+    mask = len(seen) - 1
     slot = np.int64(pattern & np.uint64(mask))
     while seen[slot] >= 0:
         if scores[seen[slot]].pattern == pattern:
@@ -101,9 +108,13 @@ def _assign_keys(scores: Records, desk: Desk, count: int) -> None:
             desk.keys[rule] = _LAST
             continue
         desk.keys[rule] = 8 * front + (rule != desk.lasts[front])
-        middle, first, last = desk.previous[rule], scores[desk.firsts[front]], scores[desk.lasts[front]]
+        middle = desk.previous[rule]
+        first = scores[desk.firsts[front]]
+        last = scores[desk.lasts[front]]
         if desk.previous[middle] != middle:
-            before, after, crowding = scores[desk.previous[middle]], scores[rule], 0.0
+            before = scores[desk.previous[middle]]
+            after = scores[rule]
+            crowding = 0.0
             if last.size > first.size:
                 gain = (after.effectiveness - before.effectiveness) / (last.effectiveness - first.effectiveness)
                 crowding = gain + (after.size - before.size) / (last.size - first.size)
@@ -116,8 +127,10 @@ def _sort(order: Ints, spare: Ints, keys: Floats, count: int) -> None:
     width = 1
     while width < count:
         for start in range(0, count, 2 * width):
-            middle, stop = min(start + width, count), min(start + 2 * width, count)
-            left, right = start, middle
+            middle = min(start + width, count)
+            stop = min(start + 2 * width, count)
+            left = start
+            right = middle
             for place in range(start, stop):
                 if right == stop or (left < middle and keys[order[left]] <= keys[order[right]]):
                     spare[place] = order[left]

@@ -25,9 +25,13 @@ from antrules.search.shared.quality import Quality, rule_quality
 @routine
 def checked_size(problem: Problem, bench: Bench, tree: Records) -> int:
     """The number of nodes, or 0 if the tree is too large or too deep."""
-    depths, top, size = bench.depths, 0, 0
+    depths = bench.depths
+    top = 0
+    size = 0
     for at in range(subtree_end(tree, ROOT) - 1, -1, -1):
-        op, nodes, depth = tree[at].op, 1, 1
+        op = tree[at].op
+        nodes = 1
+        depth = 1
         if arity(op) == 0:
             nodes = (problem.flags.sizes if op == Op.FLAG else problem.features.sizes)[tree[at].choice]
             depth = 1 + (nodes > 1)
@@ -43,7 +47,8 @@ def checked_size(problem: Problem, bench: Bench, tree: Records) -> int:
 @routine
 def score(problem: Problem, bench: Bench, tree: Records, size: int, scores: Records, slot: int) -> None:
     _evaluate(problem, bench, tree)
-    fires, rows = bench.true[0], problem.rows
+    fires = bench.true[0]
+    rows = problem.rows
     hits = false_alarms = negatives = 0.0
     for label in range(len(rows.totals)):
         weight = _weight_in_class(rows, fires, label) * rows.class_weights[label]
@@ -54,13 +59,16 @@ def score(problem: Problem, bench: Bench, tree: Records, size: int, scores: Reco
             negatives += rows.totals[label]
     positives = rows.totals[bench.label]
     value = effectiveness(hits, false_alarms, positives, negatives, problem.grammar.times_accuracy)
-    scores[slot].effectiveness, scores[slot].size, scores[slot].pattern = value, size, fingerprint(fires)[0]
+    scores[slot].effectiveness = value
+    scores[slot].size = size
+    scores[slot].pattern = fingerprint(fires)[0]
 
 
 @inline
 def effectiveness(hits: float, false_alarms: float, positives: float, negatives: float, times_accuracy: bool) -> float:
     """Sensitivity times specificity, to twelve places, so that the order of a sum cannot break a tie."""
-    misses, rejections = positives - hits, negatives - false_alarms
+    misses = positives - hits
+    rejections = negatives - false_alarms
     value = rule_quality(whole(Quality.SENS_SPEC.value), hits, false_alarms, misses, rejections, whole(2))
     if times_accuracy:
         value *= rule_quality(whole(Quality.ACCURACY.value), hits, false_alarms, misses, rejections, whole(2))
@@ -69,7 +77,8 @@ def effectiveness(hits: float, false_alarms: float, positives: float, negatives:
 
 @inline
 def _weight_in_class(rows: Rows, fires: Bits, label: int) -> float:
-    start, stop = rows.class_starts[label], rows.class_starts[label + 1]
+    start = rows.class_starts[label]
+    stop = rows.class_starts[label + 1]
     if len(rows.weights) == 0:
         return float(count_common_between(fires, fires, start, stop))
     weight = 0.0
@@ -85,7 +94,9 @@ def _weight_in_class(rows: Rows, fires: Bits, label: int) -> float:
 @inline
 def _evaluate(problem: Problem, bench: Bench, tree: Records) -> None:
     """Leave the tree's truth at the bottom of the bench's stack."""
-    true, false, top = bench.true, bench.false, 0
+    true = bench.true
+    false = bench.false
+    top = 0
     for at in range(subtree_end(tree, ROOT) - 1, -1, -1):
         op = tree[at].op
         if op == Op.AND or op == Op.OR:
@@ -121,8 +132,11 @@ def _join(both: Bits, both_too: Bits, either: Bits, either_too: Bits) -> None:
 @inline
 def _cut_feature(features: Features, feature: int, cut: float, inclusive: bool, low: Bits, high: Bits) -> None:
     """Start from the nearest ready-made set of low rows, and add the few that it lacks."""
-    values, order, known = features.values[feature], features.order[feature], features.known[feature]
-    n_low, limit = 0, features.n_known[feature]
+    values = features.values[feature]
+    order = features.order[feature]
+    known = features.known[feature]
+    n_low = 0
+    limit = features.n_known[feature]
     while n_low < limit:
         middle = (n_low + limit) >> 1
         value = values[order[middle]]
@@ -145,7 +159,8 @@ def _compare(features: Features, stack: Floats, tree: Records, at: int, inclusiv
         count = min(BLOCK_ROWS, n_rows - start)
         compute_sides(features, stack, tree, at, start, count)
         for offset in range(0, count, 64):
-            left, right = stack[1, offset:], stack[0, offset:]
+            left = stack[1, offset:]
+            right = stack[0, offset:]
             less = more = same = ZERO
             for bit in range(min(64, count - offset)):
                 less |= np.uint64(left[bit] < right[bit]) << np.uint64(bit)

@@ -26,7 +26,7 @@ _NAMES = ("=", "!=", "is_null", *BUILT_IN)
 
 
 @dataclass(frozen=True)
-class Settings:
+class EvolutionSettings:
     quality: str
     population: int
     generations: int
@@ -82,7 +82,8 @@ def _own_function(entry: Any) -> Function:
     function = Function(*entry) if isinstance(entry, tuple | list) and len(entry) in (4, 5) else entry
     if not isinstance(function, Function) or not callable(function.apply) or not str(function.name).isidentifier():
         raise InputError(f"your own function needs (name, argument types, result type, callable), not {entry!r:.60}")
-    name, arguments = function.name, function.arguments
+    name = function.name
+    arguments = function.arguments
     arguments = tuple(arguments) if isinstance(arguments, list | tuple) else (arguments,)
     if not arguments or not all(kind in TYPES for kind in arguments) or function.result not in (NUMBER, BOOLEAN):
         raise InputError(f"{name!r} must take some of {', '.join(TYPES)}, and give a number or a boolean")

@@ -39,7 +39,8 @@ class Archive:
         self._labels = np.array([candidate.label for candidate in self.candidates], dtype=np.intp)
 
     def classifier(self, strategy: str) -> PredicateRules:
-        dataset, nothing = self.dataset, (0.0,) * self.dataset.n_classes
+        dataset = self.dataset
+        nothing = (0.0,) * self.dataset.n_classes
         chosen = {"best": self._best, "vote": self._front, "list": self._covering_list}[strategy]()
         weights = self._vote_weights(chosen) if strategy == "vote" else [None] * len(chosen)
         rules = [
@@ -67,7 +68,8 @@ class Archive:
         for at in sorted(self._front(), key=lambda at: self.candidates[at].effectiveness):
             leaders[self.candidates[at].label] = at
         confidences = self._confidences(self._counts)
-        undecided, chosen = np.ones(self.dataset.n_rows, dtype=bool), []
+        undecided = np.ones(self.dataset.n_rows, dtype=bool)
+        chosen = []
         for at in sorted(leaders.values(), key=lambda at: (-confidences[at], at)):
             if self._count(self._fires[at] & undecided)[self._labels[at]] > 0:
                 chosen.append(at)
@@ -79,13 +81,15 @@ class Archive:
 
     def _vote_weights(self, chosen: list[int]) -> list[float]:
         """Each class has one vote, which its rules share by their effectiveness."""
-        scores, labels = np.array([self.candidates[at].effectiveness for at in chosen]), self._labels[chosen]
+        scores = np.array([self.candidates[at].effectiveness for at in chosen])
+        labels = self._labels[chosen]
         shares = scores / np.bincount(labels, scores)[labels]
         return [max(round(share, 4), 0.0001) for share in shares.tolist()]
 
     def _covering_list(self) -> list[int]:
         """Again and again, the rule that is most confident on the rows that are left."""
-        counts, undecided = self._counts.copy(), np.ones(self.dataset.n_rows, dtype=bool)
+        counts = self._counts.copy()
+        undecided = np.ones(self.dataset.n_rows, dtype=bool)
         own = np.arange(len(counts)), self._labels
         nodes = np.array([candidate.nodes for candidate in self.candidates])
         least = 2 * (1.0 if self.dataset.weights is None else min(1.0, self.dataset.weights.min())) - 1e-9

@@ -41,7 +41,8 @@ def list_terminals(dataset: Dataset, geography: Geography, functions: FunctionSe
         numbers += [each for each in calls if each.function.result == NUMBER]
         families.append([each for each in calls if each.function.result != NUMBER])
     if not functions.built_in("compare"):
-        numbers, levels = [], []
+        numbers = []
+        levels = []
     has_text = any(column.kind is Kind.CATEGORY for column in columns) and {"=", "!="} & functions.names
     if not (numbers or levels or any(families) or has_text):
         raise InputError("no test can be built from these functions and columns; add 'compare', 'text' or 'topology'")

@@ -128,7 +128,9 @@ def subtree_end(tree: Records, at: int) -> int:
 
 @inline
 def put(tree: Records, at: int, op: int, choice: int) -> int:
-    tree[at].op, tree[at].choice, tree[at].cut = op, choice, np.nan
+    tree[at].op = op
+    tree[at].choice = choice
+    tree[at].cut = np.nan
     return at + 1
 
 
@@ -144,7 +146,8 @@ def copy_tree(source: Records, start: int, out: Records, at: int) -> int:
 @routine
 def transplant(tree: Records, at: int, donor: Records, start: int) -> None:
     """Replace the subtree at `at` by one of another array, if there is room."""
-    end, length = subtree_end(tree, at), subtree_end(tree, ROOT)
+    end = subtree_end(tree, at)
+    length = subtree_end(tree, ROOT)
     growth = subtree_end(donor, start) - start - (end - at)
     if length + growth > len(tree):
         return

@@ -46,9 +46,12 @@ def _pick(stream: Bits, options: Ints) -> int:
 def _draw_row(problem: Problem, bench: Bench) -> int:
     """A row in proportion to its weight; half the time, one of the niche's class."""
     rows = problem.rows
-    running, low, high = rows.running_weights, 0, rows.class_starts[-1]
+    running = rows.running_weights
+    low = 0
+    high = rows.class_starts[-1]
     if _chance(bench.stream) < 0.5:
-        low, high = rows.class_starts[bench.label], rows.class_starts[bench.label + 1]
+        low = rows.class_starts[bench.label]
+        high = rows.class_starts[bench.label + 1]
     point = running[low] + _chance(bench.stream) * (running[high] - running[low])
     while high - low > 1:
         middle = (low + high) >> 1
@@ -59,8 +62,10 @@ def _draw_row(problem: Problem, bench: Bench) -> int:
 @routine
 def _draw_flag(problem: Problem, bench: Bench, family: int) -> int:
     """A member of the family, if possible one that holds for a random row."""
-    flags, row = problem.flags, _draw_row(problem, bench)
-    start, count = flags.starts[family], flags.starts[family + 1] - flags.starts[family]
+    flags = problem.flags
+    row = _draw_row(problem, bench)
+    start = flags.starts[family]
+    count = flags.starts[family + 1] - flags.starts[family]
     for _ in range(min(2 * count, 64)):
         flag = start + _draw(bench.stream, count)
         if has_bit(flags.true[flag], row):
@@ -71,7 +76,8 @@ def _draw_flag(problem: Problem, bench: Bench, family: int) -> int:
 @routine
 def _grow_number(problem: Problem, bench: Bench, at: int) -> int:
     """Write a column, or arithmetic on a few, to `bench.fresh`, and return where it ends."""
-    operators, n_operators = problem.grammar.operators, 0
+    operators = problem.grammar.operators
+    n_operators = 0
     while len(operators) and n_operators < 2 and _chance(bench.stream) < 0.4:
         at = put(bench.fresh, at, _pick(bench.stream, operators), 0)
         n_operators += 1
@@ -82,7 +88,10 @@ def _grow_number(problem: Problem, bench: Bench, at: int) -> int:
 
 @routine
 def _grow_test(problem: Problem, bench: Bench, at: int) -> int:
-    features, grammar, stream, fresh = problem.features, problem.grammar, bench.stream, bench.fresh
+    features = problem.features
+    grammar = problem.grammar
+    stream = bench.stream
+    fresh = bench.fresh
     if grammar.negation and _chance(stream) < _NEGATED:
         at = put(fresh, at, Op.NOT.value, 0)
     n_features = len(features.sizes)
@@ -102,7 +111,8 @@ def _grow_test(problem: Problem, bench: Bench, at: int) -> int:
 @routine
 def grow(problem: Problem, bench: Bench, most_tests: int) -> None:
     """Write some random tests, joined, to `bench.fresh`."""
-    connectives, at = problem.grammar.connectives, ROOT
+    connectives = problem.grammar.connectives
+    at = ROOT
     n_tests = 1 + _draw(bench.stream, most_tests) if len(connectives) else 1
     for _ in range(n_tests - 1):
         at = put(bench.fresh, at, _pick(bench.stream, connectives), 0)
@@ -133,7 +143,8 @@ def draw_cuts(problem: Problem, bench: Bench) -> bool:
 @inline
 def _nudge(problem: Problem, bench: Bench, at: int) -> None:
     """Move a constant to the nearest of a few sampled values. Unlike a normal step, this suits any skew."""
-    cut, nearest = bench.child[at].cut, np.nan
+    cut = bench.child[at].cut
+    nearest = np.nan
     direction = 1.0 if _chance(bench.stream) < 0.5 else -1.0
     for _ in range(_NEIGHBOURS << _draw(bench.stream, whole(3))):
         value = _sample_left_side(problem, bench, at)
@@ -153,9 +164,12 @@ def _kind(problem: Problem, op: int) -> int:
 @routine
 def cross(problem: Problem, bench: Bench, donor: Records) -> None:
     """Replace a random subtree by one of the donor's, of the same kind."""
-    child, length, donor_length = bench.child, subtree_end(bench.child, ROOT), subtree_end(donor, ROOT)
+    child = bench.child
+    length = subtree_end(bench.child, ROOT)
+    donor_length = subtree_end(donor, ROOT)
     for _ in range(50):
-        at, start = _draw(bench.stream, length), _draw(bench.stream, donor_length)
+        at = _draw(bench.stream, length)
+        start = _draw(bench.stream, donor_length)
         if _kind(problem, child[at].op) == _kind(problem, donor[start].op) != 0:
             transplant(child, at, donor, start)
             return
@@ -170,8 +184,11 @@ def hoist(bench: Bench, at: int, second: bool) -> None:
 
 @routine
 def mutate(problem: Problem, bench: Bench, at: int) -> None:
-    child, grammar, stream = bench.child, problem.grammar, bench.stream
-    op, move = child[at].op, _draw(stream, whole(4))
+    child = bench.child
+    grammar = problem.grammar
+    stream = bench.stream
+    op = child[at].op
+    move = _draw(stream, whole(4))
     if op == Op.LEVEL:
         _nudge(problem, bench, at - 1)
     elif move == 0 and arity(op) and op != Op.CUT and op != Op.COMPARE:
@@ -194,7 +211,8 @@ def mutate(problem: Problem, bench: Bench, at: int) -> None:
 
 @inline
 def _swap_function(problem: Problem, bench: Bench, at: int) -> None:
-    node, grammar = bench.child[at], problem.grammar
+    node = bench.child[at]
+    grammar = problem.grammar
     if node.op == Op.FLAG:
         node.choice = _draw_flag(problem, bench, problem.flags.families[node.choice])
     elif node.op == Op.CUT or node.op == Op.COMPARE:

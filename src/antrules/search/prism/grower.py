@@ -6,12 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from antrules.data.dataset import Dataset
-from antrules.data.encoding import MISSING, Values
-from antrules.data.schema import Column, Kind
-from antrules.kernels.arrays import Floats, Indices
+from antrules.kernels.arrays import Indices
 from antrules.kernels.bitsets import word_count
 from antrules.model.conditions import Condition, Conjunction, Operator
-from antrules.search.ant_miner.table.rows import as_weight, counted_weights, sort_rows
 from antrules.search.prism.terms import (
     ABOVE,
     AT_MOST,
@@ -26,6 +23,8 @@ from antrules.search.prism.terms import (
     keep_between,
 )
 from antrules.search.shared.cut_values import cut_value
+from antrules.search.shared.ranked_columns import is_ordered, ranked_columns
+from antrules.search.shared.sorted_rows import as_weight, counted_weights, sort_rows
 
 _NOT_COUNTED = np.empty(0)
 
@@ -44,18 +43,19 @@ class Grower:
 
     def __init__(self, dataset: Dataset, min_cases: float) -> None:
         rows, order = sort_rows(replace(dataset, weights=counted_weights(dataset.weights)))
-        self._columns, self._labels = dataset.schema.columns, rows.labels
+        self._columns = dataset.schema.columns
+        self._labels = rows.labels
         self._class_starts = rows.class_starts.astype(np.uint32)
         self._least = float(as_weight(rows, min_cases)) if min_cases > 1 else 1.0
         ranks = np.empty((len(self._columns), dataset.n_rows), np.uint32)
         self._distinct = []
-        for column, out in zip(self._columns, ranks, strict=True):
-            distinct, out[:] = _ranked(column, dataset.values[column.name][order])
-            self._distinct.append(distinct)
+        for position, ranked in enumerate(ranked_columns(dataset, order)):
+            ranks[position] = ranked.ranks
+            self._distinct.append(ranked.distinct)
         sizes = np.array([len(distinct) + 1 for distinct in self._distinct])
-        is_ordered = np.array([column.kind not in (Kind.CATEGORY, Kind.BOOLEAN) for column in self._columns])
+        ordered = np.array([is_ordered(column) for column in self._columns])
         weights = rows.weights.astype(np.float64) if len(rows.weights) else np.ones(dataset.n_rows)
-        self._table = Table(ranks, np.append(0, sizes.cumsum()), is_ordered, weights)
+        self._table = Table(ranks, np.append(0, sizes.cumsum()), ordered, weights)
         widest = int(sizes.max())
         marks = np.zeros(word_count(widest), np.uint64)
         self._scratch = Scratch(np.zeros(widest), np.zeros(widest), marks, np.zeros(widest, np.uint32))
@@ -96,7 +96,8 @@ class Grower:
         )
 
     def _condition(self, term: Term) -> Condition:
-        column, distinct = self._columns[term.column], self._distinct[term.column]
+        column = self._columns[term.column]
+        distinct = self._distinct[term.column]
         if term.test == KNOWN:
             return Condition(column.name, Operator.IS_KNOWN)
         if term.rank == len(distinct):
@@ -115,10 +116,3 @@ class Grower:
     def _count(self, rows: Indices, sign: float) -> None:
         add_rows(self._table, rows, sign, self._totals)
         self.class_totals += sign * np.bincount(self._labels[rows], self._table.weights[rows], len(self.class_totals))
-
-
-def _ranked(column: Column, values: Values) -> tuple[Floats, Values]:
-    """The distinct known values, and each row's rank."""
-    numbers = values if column.is_continuous else np.where(values == MISSING, np.nan, values)
-    distinct, ranks = np.unique(numbers, return_inverse=True)
-    return distinct[~np.isnan(distinct)], ranks

@@ -13,9 +13,9 @@ from antrules.model.matching import Matcher
 from antrules.model.rule_list import RuleList
 from antrules.model.rule_set import RuleSet
 from antrules.model.rules import Rule, rounded
-from antrules.search.ant_miner.table.rows import counted_weights
 from antrules.search.prism.grower import Grower
-from antrules.search.shared.weights import class_weighted
+from antrules.search.shared.class_weights import class_weighted
+from antrules.search.shared.sorted_rows import counted_weights
 
 Rules = TypeVar("Rules", RuleList, RuleSet)
 # Of a rule's precision, its class's share of the remaining rows, and the share of them that it covers.
@@ -62,7 +62,8 @@ def _cover_class(grower: Grower, label: int) -> Iterator[Conjunction]:
 
 def _cover_in_order(grower: Grower, measure: Measure) -> Iterator[Conjunction]:
     while len(labels := np.flatnonzero(grower.class_totals)) > 1:
-        remaining, rivals = grower.class_totals.sum(), []
+        remaining = grower.class_totals.sum()
+        rivals = []
         for label in labels.tolist():
             # A class too small for any test must not end the list while others can still be covered.
             if (rule := grower.grow(label)).terms:
@@ -81,7 +82,8 @@ def _labelled(
     kind: type[Rules], dataset: Dataset, found: Sequence[Conjunction], class_weights: tuple[float, ...] | None
 ) -> Rules:
     """Each rule predicts the class with the most evidence. The prior is one row, shared as the classes are."""
-    weights, totals = dataset.weights, dataset.class_totals()
+    weights = dataset.weights
+    totals = dataset.class_totals()
     one_row = 1.0 if weights is None or counted_weights(weights) is weights else weights.mean()
     prior = rounded(one_row * totals / totals.sum())
     blank = tuple(Rule(conditions, 0, (0.0,) * dataset.n_classes) for conditions in (*found, ()))

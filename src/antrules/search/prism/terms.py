@@ -12,7 +12,11 @@ from antrules.kernels.arrays import Bits, Flags, Floats, Indices, Ints
 from antrules.kernels.bitsets import list_rows, set_bit
 from antrules.kernels.compiler import inline, kernel
 
-NONE, EQUALS, AT_MOST, ABOVE, KNOWN = -1, 0, 1, 2, 3
+NONE = -1
+EQUALS = 0
+AT_MOST = 1
+ABOVE = 2
+KNOWN = 3
 # With this many more ranks than rows, noting the ranks in use is cheaper than looking at them all.
 _SPARSE = 4
 
@@ -51,7 +55,9 @@ def best_term(
     """The fields of the best `Term` that excludes a row. `totals` is the histogram of `rows`, or else empty."""
     best = Term(NONE, 0, np.uint32(0), np.uint32(0), 0.0, 1.0)
     for column in range(len(table.ranks)):
-        start, stop, ranks = table.starts[column], table.starts[column + 1], table.ranks[column]
+        start = table.starts[column]
+        stop = table.starts[column + 1]
+        ranks = table.ranks[column]
         if len(totals):
             histogram = totals[start:stop]
         else:
@@ -133,5 +139,6 @@ def _scan(
 
 @inline
 def _beats(positive: float, total: float, best: Term, least: float) -> bool:
-    ours, theirs = positive * best.total, best.positive * total
+    ours = positive * best.total
+    theirs = best.positive * total
     return ours >= theirs and positive >= least and (ours > theirs or positive > best.positive)

@@ -5,7 +5,6 @@ Evaporation shrinks a row's two pheromones alike, so only the logarithm of their
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from scipy.special import expit
 
 from antrules.errors import InputError
 from antrules.kernels.arrays import Flags, Floats, Ints
+from antrules.kernels.threads import threaded_map
 from antrules.search.shared.colony import must_stop, new_board
 from antrules.search.shared.crew import Crew
 
@@ -60,12 +60,13 @@ class Selection:
     history: list[tuple[float, float]] = field(default_factory=list)
 
     def run(self, crew: Crew) -> Subset:
-        self._log_ratios, self._stagnant = np.zeros(len(self.labels)), 0
+        self._log_ratios = np.zeros(len(self.labels))
+        self._stagnant = 0
         self._best = Subset(self.is_candidate, -math.inf, InputError("no ant has run"))
         self._known: dict[bytes, Subset] = {}
-        with ThreadPoolExecutor(crew.n_threads) as pool:
-            # Ants call Python, so the crew's one worker runs whole iterations and hands the ants to this pool.
-            crew.run(Selection._iterate, self, [pool.map if crew.n_threads > 1 else map], 1, self._status)
+        with threaded_map(crew.n_threads) as each:
+            # Ants call Python, so the crew's one worker runs whole iterations and hands the ants to these threads.
+            crew.run(Selection._iterate, self, [each], 1, self._status)
         if error := self._best.error:
             reason = str(error).partition("\n")[0]
             raise InputError(f"the classifier could not be fitted on any subset of the rows: {reason}") from error

@@ -16,7 +16,13 @@ from antrules.kernels.compiler import hook, inline
 from antrules.kernels.intrinsics import atomic_add, atomic_load, atomic_replace
 
 # Cells of the board. Those that different threads write are a cache line apart.
-_CLAIMED, _RELEASED, _CLOSED, _FINISHED, _STOP, _SHARE, _N_ANTS = 0, 1, 2, 16, 32, 33, 34
+_CLAIMED = 0
+_RELEASED = 1
+_CLOSED = 2
+_FINISHED = 16
+_STOP = 32
+_SHARE = 33
+_N_ANTS = 34
 # Idle turns before a thread goes back to Python, which gives up the core: about a tenth of a millisecond.
 _PATIENCE = 100_000
 
@@ -41,7 +47,9 @@ def new_board() -> Ints:
 
 def open_board(board: Ints, n_ants: int, n_threads: int) -> None:
     """Release the first iteration. Tickets go on from the last run, so no two ants share a stream."""
-    board[_CLOSED], board[_STOP], board[_N_ANTS] = 0, 0, n_ants
+    board[_CLOSED] = 0
+    board[_STOP] = 0
+    board[_N_ANTS] = n_ants
     board[_SHARE] = 1 if n_threads == 1 else 2 * n_threads
     board[_RELEASED] += n_ants
 
@@ -62,7 +70,8 @@ def work(search: Any, ant: Any) -> bool:
     board = search.board
     idle = 0
     while idle < _PATIENCE:
-        ticket, released = atomic_load(board, _CLAIMED), atomic_load(board, _RELEASED)
+        ticket = atomic_load(board, _CLAIMED)
+        released = atomic_load(board, _RELEASED)
         batch = max(1, (released - ticket) // board[_SHARE])
         if ticket < released and atomic_replace(board, _CLAIMED, ticket, ticket + batch):
             for claimed in range(ticket, ticket + batch):

@@ -37,7 +37,8 @@ def refine_cuts(dataset: Dataset, rules: Sequence[Rule], leeway: Leeway, least_g
     def refined(conditions: Conjunction, context: _Context) -> Conjunction:
         for place, condition in enumerate(conditions):
             if condition.value is not None and (limits := leeway(condition)):
-                before, after = conditions[:place], conditions[place + 1 :]
+                before = conditions[:place]
+                after = conditions[place + 1 :]
                 rows = context.rows(before + after)
                 moved = _best_cut(dataset, condition, limits, rows, context.is_right, least_gain)
                 conditions = (*before, moved, *after)
@@ -57,7 +58,8 @@ def drop_idle(dataset: Dataset, rules: Sequence[Rule]) -> list[Rule]:
         for condition in conditions:
             others = tuple(other for other in conditions if other != condition)
             if others and (without := gain(others)) >= best:
-                conditions, best = others, without
+                conditions = others
+                best = without
         return conditions if best > 0 else ()
 
     return _rewritten(dataset, rules, needed)
@@ -69,7 +71,8 @@ def _rewritten(
     """Rewrite each rule, from the last to the first. One that is left without conditions goes."""
     matcher = Matcher(dataset.schema, dataset.values, dataset.n_rows)
     deciding = matcher.first_match([rule.conditions for rule in rules]).astype(np.int16)
-    is_right_below, rewritten = dataset.labels == rules[-1].prediction, [rules[-1]]
+    is_right_below = dataset.labels == rules[-1].prediction
+    rewritten = [rules[-1]]
     for position in range(len(rules) - 2, -1, -1):
         is_right = dataset.labels == rules[position].prediction
         differs = is_right ^ is_right_below
@@ -90,7 +93,8 @@ def _best_cut(
 ) -> Condition:
     values = dataset.values[condition.column][rows]
     is_inside = (limits[0] <= values) & (values <= limits[1])
-    values, gains = values[is_inside], _gains(dataset, rows[is_inside], is_right)
+    values = values[is_inside]
+    gains = _gains(dataset, rows[is_inside], is_right)
     sign = 1.0 if condition.operator is Operator.AT_MOST else -1.0
     gain, below, above = _best_gap(values, values.argsort(), gains, sign, condition.cut, *limits)
     if gain <= least_gain:
@@ -103,7 +107,10 @@ def _best_gap(
     values: Floats, order: Ints, gains: Floats, sign: float, cut: float, lowest: float, highest: float
 ) -> tuple[float, float, float]:
     """How much more than `cut` the best cut gains, and the values beside it. Rows below a cut gain `sign * gains`."""
-    total, present, best, previous = 0.0, 0.0, (-math.inf, lowest, highest), lowest
+    total = 0.0
+    present = 0.0
+    best = (-math.inf, lowest, highest)
+    previous = lowest
     for position in range(len(order) + 1):
         value = values[order[position]] if position < len(order) else highest
         if previous < value and total > best[0]:

@@ -12,12 +12,12 @@ from antrules.model.trees.models import ClassTrees, DecisionTree
 from antrules.model.trees.shape import Tree
 from antrules.search.shared.colony import new_board
 from antrules.search.shared.crew import Crew
-from antrules.search.shared.hold_out import stratified_hold_out
 from antrules.search.trees.decoding import decode_tree
 from antrules.search.trees.growing import OUTLINE
+from antrules.search.trees.hold_out import stratified_hold_out
 from antrules.search.trees.iterations import run
 from antrules.search.trees.problem import PROGRESS, SOLUTION, Ant, Problem, Recipe, Search, Shelf
-from antrules.search.trees.state import NONE, Settings, first_room, new_grower
+from antrules.search.trees.state import NONE, GrowerSettings, first_room, new_grower
 from antrules.search.trees.table import Table, make_table, row_weights
 from antrules.search.trees.trails import new_trails
 
@@ -47,11 +47,13 @@ def learn_class_trees(
 ) -> tuple[ClassTrees, list[Floats]]:
     """One colony for all the trees if `integrated`, else one for each."""
     weights, _ = row_weights(dataset, class_weights)
-    table, n_classes = make_table(dataset, weights), dataset.n_classes
+    table = make_table(dataset, weights)
+    n_classes = dataset.n_classes
     rng = np.random.default_rng(seed)
     is_held_out = stratified_hold_out(dataset.labels, validation_fraction, rng)
     groups = np.arange(n_classes).reshape(1 if integrated else n_classes, -1)
-    trees, histories = [], []
+    trees = []
+    histories = []
     for done, group in enumerate(groups):
         problem = _problem(dataset, weights, dataset.labels == group[:, None], is_held_out)
         search = _search(table, problem, 2, recipe, int(rng.integers(2**62)), crew, share=1 / (len(groups) - done))
@@ -83,8 +85,11 @@ def _search(
 ) -> Search:
     """Run a colony, for at most this share of the time that is left."""
     held_out = n_classes if problem.first_judge else 0
-    settings = Settings(n_classes, recipe.min_cases, recipe.confidence, int(recipe.measure), held_out, by_ants=True)
-    room, n_threads = first_room(table, len(problem.labels)), min(crew.n_threads, recipe.n_ants)
+    settings = GrowerSettings(
+        n_classes, recipe.min_cases, recipe.confidence, int(recipe.measure), held_out, by_ants=True
+    )
+    room = first_room(table, len(problem.labels))
+    n_threads = min(crew.n_threads, recipe.n_ants)
     reserve = max(0.0, crew.seconds_left) * (1 - share) if math.isfinite(crew.seconds_left) else 0.0
     while True:
         search = _new_search(problem, n_classes, recipe, seed, room, n_threads)
@@ -96,7 +101,8 @@ def _search(
 
 
 def _new_search(problem: Problem, n_classes: int, recipe: Recipe, seed: int, room: int, n_threads: int) -> Search:
-    (n_trees, n_rows), n_slots = problem.labels.shape, 2 * n_threads + 1
+    (n_trees, n_rows) = problem.labels.shape
+    n_slots = 2 * n_threads + 1
     shelf = Shelf(
         solutions=np.zeros(n_slots, SOLUTION),
         outlines=np.empty((n_slots, room), OUTLINE),
@@ -118,8 +124,9 @@ def _new_search(problem: Problem, n_classes: int, recipe: Recipe, seed: int, roo
     )
 
 
-def _new_ant(table: Table, settings: Settings, recipe: Recipe, search: Search, room: int, slot: int) -> Ant:
-    n_trees, n_columns = len(search.problem.labels), len(table.codes)
+def _new_ant(table: Table, settings: GrowerSettings, recipe: Recipe, search: Search, room: int, slot: int) -> Ant:
+    n_trees = len(search.problem.labels)
+    n_columns = len(table.codes)
     return Ant(
         grower=new_grower(table, settings, room),
         trails=search.trails,
@@ -146,5 +153,6 @@ def _history(search: Search) -> Floats:
 
 def _best_trees(dataset: Dataset, table: Table, search: Search, factors: Floats) -> list[Tree]:
     *roots, size = search.shelf.starts[-1].tolist()
-    outline, counts = search.shelf.outlines[-1, :size], search.shelf.counts[-1, :size] / factors
+    outline = search.shelf.outlines[-1, :size]
+    counts = search.shelf.counts[-1, :size] / factors
     return [decode_tree(dataset.schema, table, outline, counts, root) for root in roots]

@@ -22,14 +22,18 @@ _SPLIT_KEY = -2  # no cut has this code
 @routine
 def build_trees(ant: Ant, problem: Problem, prunes: bool) -> float:
     """Leave the trees at `ant.roots`, and return their quality."""
-    grower, status = ant.grower, ant.grower.status[0]
+    grower = ant.grower
+    status = ant.grower.status[0]
     # The pessimistic estimate is local, so it prunes while the tree grows. The other measures need the whole tree,
     # and held-out rows must be counted in before they can judge.
     n_passes = 3 if grower.settings.held_out else 1 if grower.settings.measure == Measure.PESSIMISTIC else 2
     clear(grower)
     for tree in range(len(ant.roots)):
-        ant.tree[0], ant.roots[tree] = tree, plant(grower, problem.labels[tree], problem.rows, tree)
-        status.prior, status.positives, status.size = problem.priors[tree], problem.positives[tree], problem.size
+        ant.tree[0] = tree
+        ant.roots[tree] = plant(grower, problem.labels[tree], problem.rows, tree)
+        status.prior = problem.priors[tree]
+        status.positives = problem.positives[tree]
+        status.size = problem.size
         for turn in range(n_passes):
             n_rows = len(problem.rows) if turn else problem.n_training
             visit(ant, grower, ant.roots[tree], n_rows, turn == 0, prunes and turn == n_passes - 1)
@@ -43,15 +47,19 @@ def build_trees(ant: Ant, problem: Problem, prunes: bool) -> float:
 
 @choose.register(Ant)
 def _draw(ant: Any, grower: Any, depth: int) -> int:
-    tree, chances = ant.tree[0], ant.chances
+    tree = ant.tree[0]
+    chances = ant.chances
     if ant.is_dynamic or not ant.has_appeal[tree]:  # the first node that asks is a root, which has all the rows
         _measure_appeal(ant, grower, depth)
     column = cut = branch = NONE
     if depth > 0:
         above = grower.frames[depth - 1]
-        column, cut, branch = grower.nodes[above.node].column, grower.nodes[above.node].cut, above.branch
+        column = grower.nodes[above.node].column
+        cut = grower.nodes[above.node].cut
+        branch = above.branch
     read_edge(ant.trails, edge_key(tree, depth, column, cut, branch), chances)
-    appeal, banned_at = ant.appeal[tree], grower.banned_at
+    appeal = ant.appeal[tree]
+    banned_at = grower.banned_at
     for column in range(len(chances)):
         chances[column] *= appeal[column] if banned_at[column] > depth else 0.0
     while total(chances) > 0:
@@ -60,17 +68,21 @@ def _draw(ant: Any, grower: Any, depth: int) -> int:
             return column
         if grower.table.is_sorted[column]:
             break
-        chances[column], banned_at[column] = 0.0, depth
+        chances[column] = 0.0
+        banned_at[column] = depth
     return NONE
 
 
 @inline
 def _can_split(grower: Grower, depth: int, column: int) -> bool:
-    key, split = mix(grower.frames[depth].path, column, _SPLIT_KEY), grower.splits[column]
+    key = mix(grower.frames[depth].path, column, _SPLIT_KEY)
+    split = grower.splits[column]
     entry = entry_for(grower, key)
     if entry.key != key:
         score_column(grower, depth, column)
-        entry.key, entry.first, entry.second = key, split.is_valid, cut_code(grower, column) if split.is_valid else NONE
+        entry.key = key
+        entry.first = split.is_valid
+        entry.second = cut_code(grower, column) if split.is_valid else NONE
     split.cut = int(entry.second)
     return entry.first != 0
 
@@ -92,13 +104,19 @@ def _measure_appeal(ant: Ant, grower: Grower, depth: int) -> None:
 @inline
 def _joint_quality(ant: Ant, problem: Problem) -> float:
     """The measure of the model in which every class has its tree."""
-    grower, measure, n_trees = ant.grower, ant.grower.settings.measure, len(ant.roots)
-    scores, right, wrong = ant.tallies[0], ant.tallies[1], ant.tallies[2]
+    grower = ant.grower
+    measure = ant.grower.settings.measure
+    n_trees = len(ant.roots)
+    scores = ant.tallies[0]
+    right = ant.tallies[1]
+    wrong = ant.tallies[2]
     fill(right, 0.0)
     fill(wrong, 0.0)
     loss = 0.0
     for row in problem.rows[problem.first_judge :]:
-        winner, truth, weight = _score_row(ant, problem, row), problem.classes[row], grower.table.weights[row]
+        winner = _score_row(ant, problem, row)
+        truth = problem.classes[row]
+        weight = grower.table.weights[row]
         right[winner] += weight * (winner == truth)
         wrong[winner] += weight * (winner != truth)
         if measure == Measure.LOG_LOSS:
@@ -123,11 +141,14 @@ def _joint_quality(ant: Ant, problem: Problem) -> float:
 @inline
 def _score_row(ant: Ant, problem: Problem, row: int) -> int:
     """Leave each tree's score in the first row of `tallies`, and return the winner."""
-    grower, scores, winner = ant.grower, ant.tallies[0], problem.preference[0]
+    grower = ant.grower
+    scores = ant.tallies[0]
+    winner = problem.preference[0]
     for tree in problem.preference:
         scores[tree] = 0.0
         for place in range(reach(grower, ant.roots[tree], row, 1.0)):
-            leaf, share = grower.reached[place].node, grower.reached[place].weight
+            leaf = grower.reached[place].node
+            share = grower.reached[place].weight
             scores[tree] += share * leaf_score(grower, leaf, grower.counts[leaf], problem.priors[tree])
         winner = tree if scores[tree] > scores[winner] + _TIE else winner
     return winner

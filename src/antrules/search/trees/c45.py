@@ -12,7 +12,7 @@ from antrules.model.trees.models import DecisionTree
 from antrules.search.trees.decoding import decode_tree
 from antrules.search.trees.growing import OUTLINE, choose, plant, visit, write_outline
 from antrules.search.trees.scoring import cut_code, score_columns
-from antrules.search.trees.state import EPSILON, NONE, Grower, Settings, first_room, new_grower
+from antrules.search.trees.state import EPSILON, NONE, Grower, GrowerSettings, first_room, new_grower
 from antrules.search.trees.table import make_table, row_weights
 
 _GAIN_SLACK = 1e-3
@@ -33,13 +33,16 @@ def learn_c45(
 ) -> DecisionTree:
     """A tree on every column of the dataset's schema. The rows need not hold every class."""
     weights, factors = row_weights(dataset, class_weights)
-    table, labels = make_table(dataset, weights), dataset.labels.astype(np.uint32)
+    table = make_table(dataset, weights)
+    labels = dataset.labels.astype(np.uint32)
     counts_in_mean = table.is_sorted | (table.n_values < _MANY_CATEGORIES * weights.sum())
     chooser = Greedy(counts_in_mean if counts_in_mean.any() else ~counts_in_mean)
-    settings, room = Settings(dataset.n_classes, float(min_cases), float(confidence)), first_room(table)
+    settings = GrowerSettings(dataset.n_classes, float(min_cases), float(confidence))
+    room = first_room(table)
     rows = np.arange(dataset.n_rows, dtype=np.uint32)
     while True:
-        grower, outline = new_grower(table, settings, room), np.empty(room, OUTLINE)
+        grower = new_grower(table, settings, room)
+        outline = np.empty(room, OUTLINE)
         counts = grower.trial_counts  # free once the tree has grown
         if size := _grow(chooser, grower, labels, rows, bool(prune), outline, counts):
             tree = decode_tree(dataset.schema, table, outline[:size], counts[:size] / factors, keeps_values=True)
@@ -61,17 +64,22 @@ def _grow(
 @choose.register(Greedy)
 def _best_ratio(chooser: Any, grower: Any, depth: int) -> int:
     score_columns(grower, depth)
-    splits, gains, n_gains = grower.splits, 0.0, 0
+    splits = grower.splits
+    gains = 0.0
+    n_gains = 0
     for column in range(len(splits)):
         if splits[column].is_valid and chooser.counts_in_mean[column]:
-            gains, n_gains = gains + splits[column].gain, n_gains + 1
+            gains = gains + splits[column].gain
+            n_gains = n_gains + 1
         elif not (splits[column].is_valid or grower.table.is_sorted[column]):
             grower.banned_at[column] = min(grower.banned_at[column], depth)  # fewer rows cannot make it valid
-    best, best_ratio = NONE, 0.0
+    best = NONE
+    best_ratio = 0.0
     for column in range(len(splits) if n_gains else 0):
         split = splits[column]
         if split.is_valid and split.gain >= gains / n_gains - _GAIN_SLACK and split.ratio > best_ratio + EPSILON:
-            best, best_ratio = column, split.ratio
+            best = column
+            best_ratio = split.ratio
     if best != NONE:
         splits[best].cut = cut_code(grower, best)
     return best

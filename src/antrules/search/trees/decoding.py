@@ -46,7 +46,9 @@ def decode_tree(
             children.append(children.pop(children.index(max(children[::-1], key=weights.__getitem__))))
         return [(child, category_test(columns[at], NONE if child == NONE else branches[child])) for child in children]
 
-    depths, tests, leaves = [], [], []
+    depths = []
+    tests = []
+    leaves = []
     pending: list[tuple[int, int, Condition | None]] = [(0, root, None)]
     while pending:
         depth, at, test = pending.pop()
@@ -63,7 +65,8 @@ def decode_tree(
 
 
 def _cut(schema: Schema, table: Table, position: int, code: int, keeps_value: bool) -> Value:
-    column, start = schema.columns[position], table.first_value[position] + code
+    column = schema.columns[position]
+    start = table.first_value[position] + code
     below, above = table.values[start : start + 2].tolist()
     if not keeps_value or column.kind is Kind.ORDERED or math.isinf(below):
         return cut_value(column, below, above)

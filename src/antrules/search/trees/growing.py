@@ -51,8 +51,12 @@ def plant(grower: Grower, labels: Indices, rows: Indices, tree: int) -> int:
 def visit(chooser: Any, grower: Grower, root: int, n_rows: int, grows: bool, prunes: bool) -> None:
     """Take the first `n_rows` rows through the tree, depth first: growing it or recounting it, and pruning it."""
     top = grower.frames[0]
-    top.node, top.start, top.stop, top.grows = root, 0, n_rows, grows
-    depth, enters = np.int64(0), True
+    top.node = root
+    top.start = 0
+    top.stop = n_rows
+    top.grows = grows
+    depth = np.int64(0)
+    enters = True
     while depth >= 0 and not grower.status[0].is_full:
         frame = grower.frames[depth]
         if enters:
@@ -66,16 +70,19 @@ def visit(chooser: Any, grower: Grower, root: int, n_rows: int, grows: bool, pru
                 arrange(grower, depth)  # type: ignore[arg-type]
             enters = False
         elif next_branch(grower, depth):  # type: ignore[arg-type]
-            depth, enters = depth + 1, True
+            depth = depth + 1
+            enters = True
         elif review(grower, depth, prunes):  # type: ignore[arg-type]
-            frame.grows, enters = False, True
+            frame.grows = False
+            enters = True
         else:
             depth -= 1
 
 
 @inline
 def _try_split(chooser: Any, grower: Grower, depth: int) -> None:
-    node, status = grower.nodes[grower.frames[depth].node], grower.status[0]
+    node = grower.nodes[grower.frames[depth].node]
+    status = grower.status[0]
     if node.errors < EPSILON or node.weight < 2 * grower.settings.min_cases - EPSILON:
         return
     lift_bans(grower, depth)
@@ -86,7 +93,9 @@ def _try_split(chooser: Any, grower: Grower, depth: int) -> None:
     if stop > len(grower.children):
         status.is_full = True
         return
-    node.column, node.cut, node.branches = column, grower.splits[column].cut, status.n_children
+    node.column = column
+    node.cut = grower.splits[column].cut
+    node.branches = status.n_children
     fill(grower.children[status.n_children : stop], NONE)
     status.n_children = stop
     if node.cut == NONE:
@@ -96,11 +105,19 @@ def _try_split(chooser: Any, grower: Grower, depth: int) -> None:
 @routine
 def write_outline(grower: Grower, root: int, outline: Records, counts: Floats, start: int) -> int:
     """Copy a tree into these arrays from `start` on, and return where it ends. Held-out rows are counted in."""
-    outline[start].node, outline[start].branch, outline[start].depth, outline[start].parent = root, NONE, 0, NONE
-    at, stop, settings = start, start + 1, grower.settings
+    outline[start].node = root
+    outline[start].branch = NONE
+    outline[start].depth = 0
+    outline[start].parent = NONE
+    at = start
+    stop = start + 1
+    settings = grower.settings
     while at < stop:
-        entry, node = outline[at], grower.nodes[outline[at].node]
-        entry.column, entry.cut, entry.first_child = node.column, node.cut, stop
+        entry = outline[at]
+        node = grower.nodes[outline[at].node]
+        entry.column = node.column
+        entry.cut = node.cut
+        entry.first_child = stop
         fill(counts[at], 0.0)
         for label in range(settings.n_classes + settings.held_out):
             counts[at, label - settings.n_classes * (label >= settings.n_classes)] += grower.counts[entry.node, label]
@@ -108,7 +125,10 @@ def write_outline(grower: Grower, root: int, outline: Records, counts: Floats, s
             child = grower.children[node.branches + branch]
             if child != NONE and total(grower.counts[child]) > 0:
                 below = outline[stop]
-                below.node, below.branch, below.depth, below.parent = child, branch, entry.depth + 1, at
+                below.node = child
+                below.branch = branch
+                below.depth = entry.depth + 1
+                below.parent = at
                 stop += 1
         entry.n_children = stop - entry.first_child
         at += 1

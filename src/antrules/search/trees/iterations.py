@@ -25,7 +25,8 @@ def run(search: Search, ant: Ant) -> bool:
 
 @build.register(Search)
 def _build(search: Any, ant: Any, ticket: int) -> None:
-    shelf, kept = search.shelf, search.shelf.solutions[ant.slot]
+    shelf = search.shelf
+    kept = search.shelf.solutions[ant.slot]
     if kept.ticket != NONE and must_stop(search.board):
         return
     seed_stream(ant.stream, search.seed, ticket)
@@ -40,20 +41,26 @@ def _build(search: Any, ant: Any, ticket: int) -> None:
             root = ant.roots[tree]
             starts[tree + 1] = write_outline(ant.grower, root, shelf.outlines[spare], shelf.counts[spare], starts[tree])
         found = shelf.solutions[spare]
-        found.quality, found.size, found.ticket = quality, starts[-1], ticket
+        found.quality = quality
+        found.size = starts[-1]
+        found.ticket = ticket
         if _beats(found, kept):
             _move(shelf, spare, ant.slot)
 
 
 @update.register(Search)
 def _update(search: Any, ant: Any) -> bool:
-    shelf, progress, trails = search.shelf, search.progress[0], search.trails
+    shelf = search.shelf
+    progress = search.progress[0]
+    trails = search.trails
     if progress.is_full:
         return False
-    slot, last = 0, len(shelf.solutions) - 1
+    slot = 0
+    last = len(shelf.solutions) - 1
     for other in range(2, last, 2):
         slot = other if _beats(shelf.solutions[other], shelf.solutions[slot]) else slot
-    leader, best = shelf.solutions[slot], shelf.solutions[last]
+    leader = shelf.solutions[slot]
+    best = shelf.solutions[last]
     if best.ticket == NONE or leader.quality > best.quality:
         _set_bounds(search, slot, len(ant.chances))
     if _beats(leader, best):
@@ -64,7 +71,8 @@ def _update(search: Any, ant: Any) -> bool:
     _reinforce(search, slot)
     evaporate(trails)
     if progress.iteration < len(search.history):
-        search.history[progress.iteration, 0], search.history[progress.iteration, 1] = leader.quality, best.quality
+        search.history[progress.iteration, 0] = leader.quality
+        search.history[progress.iteration, 1] = best.quality
     progress.iteration += 1
     for other in range(last):
         shelf.solutions[other].ticket = NONE
@@ -72,7 +80,8 @@ def _update(search: Any, ant: Any) -> bool:
         if progress.was_reset:
             return False
         forget(trails)
-        progress.stagnant, progress.was_reset = 0, True
+        progress.stagnant = 0
+        progress.was_reset = True
     return progress.iteration < search.iterations
 
 
@@ -97,7 +106,8 @@ def _move(shelf: Shelf, source: int, target: int) -> None:
 
 @inline
 def _set_bounds(search: Search, slot: int, n_columns: int) -> None:
-    trails, starts = search.trails, search.shelf.starts[slot]
+    trails = search.trails
+    starts = search.shelf.starts[slot]
     quality = max(search.shelf.solutions[slot].quality, _LEAST_QUALITY)
     settle(trails)
     for tree in range(len(starts) - 1):
@@ -107,7 +117,8 @@ def _set_bounds(search: Search, slot: int, n_columns: int) -> None:
 
 @inline
 def _reinforce(search: Search, slot: int) -> None:
-    outline, starts = search.shelf.outlines[slot], search.shelf.starts[slot]
+    outline = search.shelf.outlines[slot]
+    starts = search.shelf.starts[slot]
     quality = max(search.shelf.solutions[slot].quality, _LEAST_QUALITY)
     for tree in range(len(starts) - 1):
         for at in range(starts[tree], starts[tree + 1]):

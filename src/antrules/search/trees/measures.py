@@ -32,7 +32,8 @@ def leaf_sums(grower: Grower, leaf: int, counts: Floats) -> tuple[float, float]:
     """What a leaf with these counts adds: (a loss, the errors), or else (true positives, false positives)."""
     settings = grower.settings
     if settings.measure == Measure.PESSIMISTIC:
-        size, label = 0.0, 0
+        size = 0.0
+        label = 0
         for other in range(settings.n_classes):
             size += counts[settings.held_out + other]
             label = other if counts[other] > counts[label] else label
@@ -41,7 +42,8 @@ def leaf_sums(grower: Grower, leaf: int, counts: Floats) -> tuple[float, float]:
         errors = size - counts[settings.held_out + label]
         return pessimistic_errors(size, errors, settings.confidence, grower.deviate), errors
     score = leaf_score(grower, leaf, counts, grower.status[0].prior)
-    negatives, positives = counts[settings.held_out], counts[settings.held_out + 1]
+    negatives = counts[settings.held_out]
+    positives = counts[settings.held_out + 1]
     if settings.measure == Measure.QUADRATIC:
         return positives * (1 - score) ** 2 + negatives * score**2, 0.0
     if settings.measure == Measure.LOG_LOSS:
@@ -63,7 +65,8 @@ def tree_quality(measure: int, first: float, second: float, positives: float, si
         return max(0.0, 1 - first / size)
     if measure == Measure.LOG_LOSS:
         return math.exp(-first / size)
-    claimed, prior = first + second, positives / size
+    claimed = first + second
+    prior = positives / size
     if measure == Measure.F1:
         return ratio(2 * first, claimed + positives)
     if measure == Measure.M_ESTIMATE:

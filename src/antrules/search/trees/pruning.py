@@ -25,7 +25,8 @@ def make_leaf(grower: Grower, at: int) -> None:
 def review(grower: Grower, depth: int, prunes: bool) -> bool:
     """Settle the split. Returns True if its heaviest branch took its place, and must now be visited again."""
     frame = grower.frames[depth]
-    at, node = frame.node, grower.nodes[frame.node]
+    at = frame.node
+    node = grower.nodes[frame.node]
     errors, heaviest, heaviest_start = _add_up_children(grower, depth)
     if frame.grows and errors >= node.errors - _NO_BETTER:
         make_leaf(grower, at)
@@ -34,14 +35,17 @@ def review(grower: Grower, depth: int, prunes: bool) -> bool:
     if not prunes:
         return False
     first, second = leaf_sums(grower, at, grower.counts[at])
-    as_tree, as_leaf = _cost(grower, at, node.first, node.second), _cost(grower, at, first, second)
-    branch, as_branch = grower.nodes[heaviest], as_leaf
+    as_tree = _cost(grower, at, node.first, node.second)
+    as_leaf = _cost(grower, at, first, second)
+    branch = grower.nodes[heaviest]
+    as_branch = as_leaf
     if branch.column != NONE:
         key = mix(mix(frame.path + branch.shape, node.column, node.cut), NONE, NONE)
         entry = entry_for(grower, key)
         if entry.key != key:
             n_trials = _reroute(grower, depth, heaviest, heaviest_start)
-            entry.key, (entry.first, entry.second) = key, _trial_sums(grower, heaviest, n_trials)
+            entry.key = key
+            entry.first, entry.second = _trial_sums(grower, heaviest, n_trials)
         as_branch = _cost(grower, at, entry.first, entry.second)
     slack = _PESSIMISTIC_SLACK if grower.settings.measure == Measure.PESSIMISTIC else _TIE
     if as_leaf <= min(as_tree, as_branch) + slack:
@@ -51,7 +55,9 @@ def review(grower: Grower, depth: int, prunes: bool) -> bool:
         return False
     if grower.settings.measure != Measure.PESSIMISTIC:
         _adopt_trial(grower, depth, heaviest, heaviest_start)
-    node.column, node.cut, node.branches = branch.column, branch.cut, branch.branches
+    node.column = branch.column
+    node.cut = branch.cut
+    node.branches = branch.branches
     return True
 
 
@@ -61,16 +67,19 @@ def _adopt_trial(grower: Grower, depth: int, heaviest: int, heaviest_start: int)
     n_trials = _reroute(grower, depth, heaviest, heaviest_start)
     first, second = _trial_sums(grower, heaviest, n_trials)
     for trial in grower.trials[:n_trials]:
-        grower.nodes[trial.node].first, grower.nodes[trial.node].second = trial.first, trial.second
+        grower.nodes[trial.node].first = trial.first
+        grower.nodes[trial.node].second = trial.second
     _set_sums(grower, grower.frames[depth].node, first, second)
 
 
 @inline
 def _set_sums(grower: Grower, at: int, first: float, second: float) -> None:
-    node, status = grower.nodes[at], grower.status[0]
+    node = grower.nodes[at]
+    status = grower.status[0]
     status.first += first - node.first
     status.second += second - node.second
-    node.first, node.second = first, second
+    node.first = first
+    node.second = second
 
 
 @inline
@@ -80,7 +89,11 @@ def _add_up_children(grower: Grower, depth: int) -> tuple[float, int, int]:
     node = grower.nodes[frame.node]
     node.first = node.second = 0.0
     node.shape = mix(np.uint64(0), node.column, node.cut)
-    errors, largest, heaviest, heaviest_start, start = 0.0, 0.0, 0, 0, frame.start
+    errors = 0.0
+    largest = 0.0
+    heaviest = 0
+    heaviest_start = 0
+    start = frame.start
     for branch in range(n_branches(grower, node.column)):
         at = grower.children[node.branches + branch]
         if at != NONE:
@@ -91,7 +104,9 @@ def _add_up_children(grower: Grower, depth: int) -> tuple[float, int, int]:
             node.second += child.second
             errors += child.errors
             if child.weight >= largest - EPSILON:
-                largest, heaviest, heaviest_start = child.weight, at, start
+                largest = child.weight
+                heaviest = at
+                heaviest_start = start
             start += child.n_rows
     return errors, heaviest, heaviest_start
 
@@ -99,10 +114,13 @@ def _add_up_children(grower: Grower, depth: int) -> tuple[float, int, int]:
 @inline
 def _cost(grower: Grower, at: int, first: float, second: float) -> float:
     """How bad the whole tree would be if the node had these sums."""
-    node, status, measure = grower.nodes[at], grower.status[0], grower.settings.measure
+    node = grower.nodes[at]
+    status = grower.status[0]
+    measure = grower.settings.measure
     if measure == Measure.PESSIMISTIC:
         return first
-    whole_first, whole_second = status.first - node.first + first, status.second - node.second + second
+    whole_first = status.first - node.first + first
+    whole_second = status.second - node.second + second
     if whole_first + whole_second < EPSILON:  # rounding must not pass for a claim
         whole_first = whole_second = 0.0
     return -tree_quality(measure, whole_first, whole_second, status.positives, status.size)
@@ -111,9 +129,12 @@ def _cost(grower: Grower, at: int, first: float, second: float) -> float:
 @routine
 def _reroute(grower: Grower, depth: int, heaviest: int, heaviest_start: int) -> int:
     """Add the other branches' rows to copies of the heaviest one's leaves, and return how many leaves got any."""
-    frame, nodes, trial_counts = grower.frames[depth], grower.nodes, grower.trial_counts
+    frame = grower.frames[depth]
+    nodes = grower.nodes
+    trial_counts = grower.trial_counts
     elsewhere = 1 - nodes[heaviest].weight / nodes[frame.node].weight
-    n_own, n_trials = nodes[heaviest].n_rows, 0
+    n_own = nodes[heaviest].n_rows
+    n_trials = 0
     for other in range(frame.start, frame.stop - n_own):
         position = other + n_own if other >= heaviest_start else other
         row = grower.rows[np.uint64(position)]
@@ -122,7 +143,8 @@ def _reroute(grower: Grower, depth: int, heaviest: int, heaviest_start: int) -> 
             visit = grower.reached[place]
             leaf = nodes[np.uint64(visit.node)]
             if leaf.trial == NONE:
-                leaf.trial, grower.trials[n_trials].node = n_trials, visit.node
+                leaf.trial = n_trials
+                grower.trials[n_trials].node = visit.node
                 copy(grower.counts[visit.node], trial_counts[n_trials])
                 n_trials += 1
             trial_counts[np.uint32(leaf.trial), grower.labels[row]] += visit.weight
@@ -131,11 +153,13 @@ def _reroute(grower: Grower, depth: int, heaviest: int, heaviest_start: int) -> 
 
 @routine
 def _trial_sums(grower: Grower, heaviest: int, n_trials: int) -> tuple[float, float]:
-    first, second = grower.nodes[heaviest].first, grower.nodes[heaviest].second
+    first = grower.nodes[heaviest].first
+    second = grower.nodes[heaviest].second
     for place in range(n_trials):
         trial = grower.trials[place]
         leaf = grower.nodes[trial.node]
         trial.first, trial.second = leaf_sums(grower, trial.node, grower.trial_counts[place])
-        first, second = first + trial.first - leaf.first, second + trial.second - leaf.second
+        first = first + trial.first - leaf.first
+        second = second + trial.second - leaf.second
         leaf.trial = NONE
     return first, second

@@ -12,9 +12,12 @@ from antrules.search.trees.state import NONE, Grower, n_branches, new_leaf
 @routine
 def count_classes(grower: Grower, depth: int) -> None:
     frame = grower.frames[depth]
-    counts, labels, weights = grower.counts[frame.node], grower.labels, grower.weights
+    counts = grower.counts[frame.node]
+    labels = grower.labels
+    weights = grower.weights
     fill(counts, 0.0)
-    rows, partial = grower.rows[frame.start : frame.stop], grower.partial_counts
+    rows = grower.rows[frame.start : frame.stop]
+    partial = grower.partial_counts
     if len(rows) < 8 * len(counts):
         for row in rows:
             counts[labels[row]] += weights[row]
@@ -27,43 +30,54 @@ def count_classes(grower: Grower, depth: int) -> None:
                 partial[part, label] = 0.0
     weight = largest = 0.0
     for label in range(grower.settings.n_classes):
-        weight, largest = weight + counts[label], max(largest, counts[label])
-    grower.nodes[frame.node].weight, grower.nodes[frame.node].errors = weight, weight - largest
+        weight = weight + counts[label]
+        largest = max(largest, counts[label])
+    grower.nodes[frame.node].weight = weight
+    grower.nodes[frame.node].errors = weight - largest
 
 
 @routine
 def arrange(grower: Grower, depth: int) -> None:
     """Put the rows without a value first, and the others in order of branch. Each branch with rows gets a child."""
     frame = grower.frames[depth]
-    node, rows = grower.nodes[frame.node], grower.rows[frame.start : frame.stop]
-    codes, width, ends = grower.table.codes[node.column], n_branches(grower, node.column), grower.branch_ends
-    frame.branch, frame.cursor, frame.n_missing = NONE, frame.start, 0
+    node = grower.nodes[frame.node]
+    rows = grower.rows[frame.start : frame.stop]
+    codes = grower.table.codes[node.column]
+    width = n_branches(grower, node.column)
+    ends = grower.branch_ends
+    frame.branch = NONE
+    frame.cursor = frame.start
+    frame.n_missing = 0
     if grower.table.has_missing[node.column]:
         missing = grower.table.n_values[node.column]
         frame.n_missing = _move_forward(grower, rows, codes, missing, missing)
         rows = rows[frame.n_missing :]
         frame.known = _training_weight(grower, rows) if frame.n_missing else 0.0
     if width == 2:
-        ends[0], ends[1] = _move_forward(grower, rows, codes, 0, max(node.cut, 0)), len(rows)
+        ends[0] = _move_forward(grower, rows, codes, 0, max(node.cut, 0))
+        ends[1] = len(rows)
     else:
         _sort_by_category(rows, codes, ends[:width], grower.spare_rows)
     start = 0
     for branch in range(width):
-        slot, stop = node.branches + branch, np.int64(ends[branch])
+        slot = node.branches + branch
+        stop = np.int64(ends[branch])
         if stop == start:
             grower.children[slot] = NONE
         elif grower.children[slot] == NONE:
             grower.children[slot] = new_leaf(grower, frame.node)
         if grower.children[slot] != NONE:
             child = grower.nodes[grower.children[slot]]
-            child.parent, child.n_rows = frame.node, stop - start
+            child.parent = frame.node
+            child.n_rows = stop - start
         start = stop  # type: ignore[assignment]
 
 
 @routine
 def next_branch(grower: Grower, depth: int) -> bool:
     """Leave the branch that was being visited, and set up the frame of the next, if there is one."""
-    frame, below = grower.frames[depth], grower.frames[depth + 1]
+    frame = grower.frames[depth]
+    below = grower.frames[depth + 1]
     node = grower.nodes[frame.node]
     if frame.branch != NONE:
         _leave_branch(grower, depth)
@@ -73,9 +87,11 @@ def next_branch(grower: Grower, depth: int) -> bool:
             continue
         own_start = frame.cursor + frame.n_missing
         frame.branch = branch
-        below.node, below.grows = child, frame.grows
+        below.node = child
+        below.grows = frame.grows
         below.path = mix(mix(frame.path, node.column, node.cut), branch, 0)
-        below.start, below.stop = own_start, own_start + grower.nodes[child].n_rows
+        below.start = own_start
+        below.stop = own_start + grower.nodes[child].n_rows
         if frame.n_missing:
             frame.share = _training_weight(grower, grower.rows[own_start : below.stop]) / frame.known
             if frame.share > 0:
@@ -89,21 +105,28 @@ def next_branch(grower: Grower, depth: int) -> bool:
 @inline
 def reach(grower: Grower, top: int, row: int, weight: float) -> int:
     """List in `reached` the leaves under `top` that the row ends in, and return how many there are."""
-    nodes, pending, reached = grower.nodes, grower.pending, grower.reached
-    pending[0].node, pending[0].weight = top, weight
-    n_pending, n_reached = 1, 0
+    nodes = grower.nodes
+    pending = grower.pending
+    reached = grower.reached
+    pending[0].node = top
+    pending[0].weight = weight
+    n_pending = 1
+    n_reached = 0
     while n_pending > 0:
         n_pending -= 1
-        at, share = _descend(grower, pending[n_pending].node, row), pending[n_pending].weight
+        at = _descend(grower, pending[n_pending].node, row)
+        share = pending[n_pending].weight
         node = nodes[np.uint64(at)]
         if node.column == NONE:
-            reached[n_reached].node, reached[n_reached].weight = at, share
+            reached[n_reached].node = at
+            reached[n_reached].weight = share
             n_reached += 1
             continue
         for branch in range(n_branches(grower, node.column)):
             child = grower.children[node.branches + branch]
             if child != NONE and nodes[child].weight > 0:
-                pending[n_pending].node, pending[n_pending].weight = child, share * nodes[child].weight / node.weight
+                pending[n_pending].node = child
+                pending[n_pending].weight = share * nodes[child].weight / node.weight
                 n_pending += 1
     return n_reached
 
@@ -111,7 +134,10 @@ def reach(grower: Grower, top: int, row: int, weight: float) -> int:
 @inline
 def _descend(grower: Grower, at: int, row: int) -> int:
     """Follow the row to a leaf, or to a split whose value it lacks. A category that is new to a split gets a leaf."""
-    nodes, children, codes, missing = grower.nodes, grower.children, grower.table.codes, grower.table.n_values
+    nodes = grower.nodes
+    children = grower.children
+    codes = grower.table.codes
+    missing = grower.table.n_values
     while nodes[np.uint64(at)].column != NONE:
         node = nodes[np.uint64(at)]
         code = np.int64(codes[np.uint32(node.column), row])
@@ -128,9 +154,11 @@ def _descend(grower: Grower, at: int, row: int) -> int:
 
 @inline
 def _leave_branch(grower: Grower, depth: int) -> None:
-    frame, stop = grower.frames[depth], grower.frames[depth + 1].stop
+    frame = grower.frames[depth]
+    stop = grower.frames[depth + 1].stop
     if frame.n_missing:
-        column, rows = grower.nodes[frame.node].column, grower.rows[frame.cursor : stop]
+        column = grower.nodes[frame.node].column
+        rows = grower.rows[frame.cursor : stop]
         n_known = _move_forward(grower, rows, grower.table.codes[column], 0, grower.table.n_values[column] - 1)
         if frame.share > 0:
             for row in rows[n_known:]:
@@ -149,7 +177,8 @@ def _training_weight(grower: Grower, rows: Indices) -> float:
 @inline
 def _move_forward(grower: Grower, rows: Indices, codes: Indices, lowest: int, highest: int) -> int:
     """Bring the rows whose codes are in this range to the front, and count them. The loop has no branch."""
-    n_moved, spare = 0, grower.spare_rows
+    n_moved = 0
+    spare = grower.spare_rows
     for position in range(len(rows)):
         row = rows[position]
         rows[np.uint64(n_moved)] = spare[np.uint64(position - n_moved)] = row

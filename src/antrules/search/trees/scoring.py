@@ -15,7 +15,9 @@ from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.vectors import fill
 from antrules.search.trees.state import EPSILON, NONE, Grower
 
-_ONE, _SIX, _LOW_BITS = np.uint64(1), np.uint64(6), np.uint64(63)
+_ONE = np.uint64(1)
+_SIX = np.uint64(6)
+_LOW_BITS = np.uint64(63)
 _TIE = 1e-10
 _FREE = 2**62
 _LARGEST_MIN_SIDE = 25.0
@@ -41,13 +43,20 @@ def score_columns(grower: Grower, depth: int) -> None:
 @routine
 def score_column(grower: Grower, depth: int, column: int) -> None:
     """Fill in the column's entry in `splits`. A sorted column's gain is less the cost of choosing its cut."""
-    frame, split = grower.frames[depth], grower.splits[column]
-    size, n_cells = grower.nodes[frame.node].weight, _gather(grower, grower.rows[frame.start : frame.stop], column)
-    keys, weights, totals = grower.cell_keys, grower.cell_weights, grower.class_sums[0]
-    first_missing, label_mask = grower.table.n_values[column] << grower.label_bits, (1 << grower.label_bits) - 1
+    frame = grower.frames[depth]
+    split = grower.splits[column]
+    size = grower.nodes[frame.node].weight
+    n_cells = _gather(grower, grower.rows[frame.start : frame.stop], column)
+    keys = grower.cell_keys
+    weights = grower.cell_weights
+    totals = grower.class_sums[0]
+    first_missing = grower.table.n_values[column] << grower.label_bits
+    label_mask = (1 << grower.label_bits) - 1
     while n_cells > 0 and keys[n_cells - 1] >= first_missing:
         n_cells -= 1
-    split.is_valid, split.gain, split.ratio = False, 0.0, 0.0
+    split.is_valid = False
+    split.gain = 0.0
+    split.ratio = 0.0
     if n_cells == 0 or keys[0] >> grower.label_bits == keys[n_cells - 1] >> grower.label_bits:
         return
     fill(totals, 0.0)
@@ -62,7 +71,8 @@ def score_column(grower: Grower, depth: int, column: int) -> None:
         saved, branch_terms = _by_category(grower, n_cells, known, size, split)
     table = grower.table.xlogx
     split_bits = _xlogx(table, size) - branch_terms - _xlogx(table, size - known)
-    split.gain, split.ratio = saved / size, saved / split_bits if split_bits > EPSILON else 0.0
+    split.gain = saved / size
+    split.ratio = saved / split_bits if split_bits > EPSILON else 0.0
 
 
 @inline
@@ -70,8 +80,10 @@ def cut_code(grower: Grower, column: int) -> int:
     """The highest value in the whole table that is not above the middle of the column's best gap."""
     if not grower.table.is_sorted[column]:
         return NONE
-    values, split = grower.table.values[grower.table.first_value[column] :], grower.splits[column]
-    low, high = split.below, split.above
+    values = grower.table.values[grower.table.first_value[column] :]
+    split = grower.splits[column]
+    low = split.below
+    high = split.above
     middle = values[low] / 2 + values[high] / 2
     while high - low > 1:
         probe = (low + high) >> 1
@@ -89,31 +101,42 @@ def _xlogx(table: Floats, weight: float) -> float:
 
 @inline
 def _gather(grower: Grower, rows: Indices, column: int) -> int:
-    codes, labels, weights, histogram = grower.table.codes[column], grower.labels, grower.weights, grower.histogram
-    keys, cell_weights, shift = grower.cell_keys, grower.cell_weights, np.uint64(grower.label_bits)
-    n_keys, n_cells = (grower.table.n_values[column] + grower.table.has_missing[column]) << grower.label_bits, 0
+    codes = grower.table.codes[column]
+    labels = grower.labels
+    weights = grower.weights
+    histogram = grower.histogram
+    keys = grower.cell_keys
+    cell_weights = grower.cell_weights
+    shift = np.uint64(grower.label_bits)
+    n_keys = (grower.table.n_values[column] + grower.table.has_missing[column]) << grower.label_bits
+    n_cells = 0
     if n_keys <= len(rows) + 16:
         for row in rows:
             histogram[np.uint64(codes[row]) << shift | np.uint64(labels[row])] += weights[row]
         for place in range(n_keys):
-            keys[np.uint64(n_cells)], cell_weights[np.uint64(n_cells)] = place, histogram[place]
+            keys[np.uint64(n_cells)] = place
+            cell_weights[np.uint64(n_cells)] = histogram[place]
             n_cells += histogram[place] > 0
             histogram[place] = 0.0
         return n_cells
-    filled, filled_words = grower.filled, grower.filled_words
+    filled = grower.filled
+    filled_words = grower.filled_words
     for row in rows:
         key = np.uint64(codes[row]) << shift | np.uint64(labels[row])
         histogram[key] += weights[row]
         filled[key >> _SIX] |= _ONE << (key & _LOW_BITS)
         filled_words[key >> _SIX >> _SIX] |= _ONE << (key >> _SIX & _LOW_BITS)
     for block in range((n_keys >> 12) + 1):
-        words, filled_words[block] = filled_words[block], 0
+        words = filled_words[block]
+        filled_words[block] = 0
         while words:
             word = np.uint64(block * 64 + lowest_bit(words))
-            bits, filled[word] = filled[word], 0
+            bits = filled[word]
+            filled[word] = 0
             while bits:
                 key = word << _SIX | np.uint64(lowest_bit(bits))
-                keys[np.uint64(n_cells)], cell_weights[np.uint64(n_cells)] = key, histogram[key]
+                keys[np.uint64(n_cells)] = key
+                cell_weights[np.uint64(n_cells)] = histogram[key]
                 histogram[key] = 0.0
                 n_cells += 1
                 bits &= bits - _ONE
@@ -124,10 +147,16 @@ def _gather(grower: Grower, rows: Indices, column: int) -> int:
 @inline
 def _by_category(grower: Grower, n_cells: int, known: float, size: float, split: Any) -> tuple[float, float]:
     """The bits saved over all the rows, and the sum of x·log x over the branches."""
-    table, keys, weights, shift = grower.table.xlogx, grower.cell_keys, grower.cell_weights, grower.label_bits
+    table = grower.table.xlogx
+    keys = grower.cell_keys
+    weights = grower.cell_weights
+    shift = grower.label_bits
     # An ant counts a branch's share of the rows without a value.
     least = grower.settings.min_cases * (known / size if grower.settings.by_ants else 1.0) - EPSILON
-    saved, branch_terms, branch, n_heavy = _xlogx(table, known), 0.0, 0.0, 0
+    saved = _xlogx(table, known)
+    branch_terms = 0.0
+    branch = 0.0
+    n_heavy = 0
     for total in grower.class_sums[0]:
         saved -= _xlogx(table, total)
     for cell in range(n_cells):
@@ -144,20 +173,37 @@ def _by_category(grower: Grower, n_cells: int, known: float, size: float, split:
 @inline
 def _best_cut(grower: Grower, n_cells: int, known: float, split: Any) -> tuple[float, float]:
     """As `_by_category`, for the cut with the most gain. Ants try only the cuts at which the class changes."""
-    table, keys, weights, shift = grower.table.xlogx, grower.cell_keys, grower.cell_weights, grower.label_bits
-    settings, totals, left, costs = grower.settings, grower.class_sums[0], grower.class_sums[1], grower.class_sums[2]
+    table = grower.table.xlogx
+    keys = grower.cell_keys
+    weights = grower.cell_weights
+    shift = grower.label_bits
+    settings = grower.settings
+    totals = grower.class_sums[0]
+    left = grower.class_sums[1]
+    costs = grower.class_sums[2]
     least = max(settings.min_cases, min(_LARGEST_MIN_SIDE, 0.1 * known / settings.n_classes)) - EPSILON
-    spread, label_mask, tries_all = 0.0, (1 << shift) - 1, not settings.by_ants
+    spread = 0.0
+    label_mask = (1 << shift) - 1
+    tries_all = not settings.by_ants
     for position in range(len(totals)):
-        left[position], costs[position] = 0.0, _xlogx(table, totals[position])
+        left[position] = 0.0
+        costs[position] = _xlogx(table, totals[position])
         spread += costs[position]
-    uncut, margin = _xlogx(table, known) - spread, _TIE * known
-    to_beat, best, best_below, below, n_cuts, previous = uncut - margin, NONE, 0.0, 0.0, 0, NONE
+    uncut = _xlogx(table, known) - spread
+    margin = _TIE * known
+    to_beat = uncut - margin
+    best = NONE
+    best_below = 0.0
+    below = 0.0
+    n_cuts = 0
+    previous = NONE
     for cell in range(n_cells - 1):
         below += weights[cell]
         if known - below < least:
             break
-        label, value, following = np.uint64(keys[cell] & label_mask), keys[cell] >> shift, keys[cell + 1] >> shift
+        label = np.uint64(keys[cell] & label_mask)
+        value = keys[cell] >> shift
+        following = keys[cell + 1] >> shift
         left[label] += weights[cell]
         class_cost = _xlogx(table, left[label]) + _xlogx(table, totals[label] - left[label])
         spread += class_cost - costs[label]
@@ -169,10 +215,13 @@ def _best_cut(grower: Grower, n_cells: int, known: float, split: Any) -> tuple[f
         n_cuts += is_cut
         cost = _xlogx(table, below) + _xlogx(table, known - below) - spread
         if is_cut & (cost < to_beat):
-            to_beat, best, best_below = cost - margin, cell, below
+            to_beat = cost - margin
+            best = cell
+            best_below = below
     if best == NONE:
         return 0.0, 0.0
     saved = uncut - margin - to_beat - math.log2(n_cuts)
-    split.below, split.above = keys[best] >> shift, keys[best + 1] >> shift
+    split.below = keys[best] >> shift
+    split.above = keys[best + 1] >> shift
     split.is_valid = settings.by_ants or saved > EPSILON
     return saved, _xlogx(table, best_below) + _xlogx(table, known - best_below)

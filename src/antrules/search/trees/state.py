@@ -61,7 +61,7 @@ _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 _DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
 
 
-class Settings(NamedTuple):
+class GrowerSettings(NamedTuple):
     n_classes: int
     min_cases: float
     confidence: float
@@ -72,7 +72,7 @@ class Settings(NamedTuple):
 
 class Grower(NamedTuple):
     table: Table
-    settings: Settings
+    settings: GrowerSettings
     deviate: float
     label_bits: int
     status: Records
@@ -101,10 +101,11 @@ class Grower(NamedTuple):
     memo: Records
 
 
-def new_grower(table: Table, settings: Settings, room: int) -> Grower:
+def new_grower(table: Table, settings: GrowerSettings, room: int) -> Grower:
     """Scratch space for trees of `room` nodes in all. Most of it is never touched, and so costs no memory."""
     n_columns, n_rows = table.codes.shape
-    label_bits, width = (settings.n_classes - 1).bit_length(), settings.n_classes + settings.held_out
+    label_bits = (settings.n_classes - 1).bit_length()
+    width = settings.n_classes + settings.held_out
     n_keys = (int(table.n_values.max()) + 1) << label_bits
     most_branches = int(table.n_values[~table.is_sorted].max(initial=2))
     return Grower(
@@ -153,7 +154,8 @@ def new_leaf(grower: Grower, parent: int) -> int:
         return NONE
     leaf = grower.nodes[status.n_nodes]
     leaf.column = leaf.cut = leaf.trial = NONE
-    leaf.parent, leaf.n_rows = parent, 0
+    leaf.parent = parent
+    leaf.n_rows = 0
     leaf.weight = leaf.errors = leaf.first = leaf.second = 0.0
     fill(grower.counts[status.n_nodes], 0.0)
     status.n_nodes += 1

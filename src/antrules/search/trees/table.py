@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from antrules.data.dataset import Dataset
-from antrules.data.encoding import Values
-from antrules.data.schema import Column, Kind
 from antrules.kernels.arrays import Flags, Floats, Indices, Ints
 from antrules.kernels.entropy import xlogx_table
+from antrules.search.shared.ranked_columns import is_ordered, ranked_columns
 
 _LONGEST_LOG_TABLE = 1 << 20
 
@@ -27,12 +26,15 @@ class Table(NamedTuple):
 def make_table(dataset: Dataset, weights: Floats) -> Table:
     columns = dataset.schema.columns
     codes = np.empty((len(columns), dataset.n_rows), np.uint32)
-    values = [_encode(column, dataset.values[column.name], out) for column, out in zip(columns, codes, strict=True)]
+    values = []
+    for position, ranked in enumerate(ranked_columns(dataset)):
+        codes[position] = ranked.ranks
+        values.append(ranked.distinct)
     n_values = np.array(list(map(len, values)), np.int64)
     return Table(
         codes=codes,
         n_values=n_values,
-        is_sorted=np.array([column.is_continuous or column.kind is Kind.ORDERED for column in columns]),
+        is_sorted=np.array([is_ordered(column) for column in columns]),
         has_missing=codes.max(axis=1) == n_values,
         values=np.concatenate(values),
         first_value=np.cumsum(n_values) - n_values,
@@ -50,13 +52,3 @@ def row_weights(dataset: Dataset, class_weights: tuple[float, ...] | None) -> tu
     weights = factors[dataset.labels] if dataset.weights is None else factors[dataset.labels] * dataset.weights
     scale = max(1.0, 1 / weights.mean())
     return weights * scale, factors * scale
-
-
-def _encode(column: Column, values: Values, codes: Indices) -> Floats:
-    """Fill in the codes, and return the value that each stands for."""
-    if column.is_continuous:
-        distinct, codes[:] = np.unique(values, return_inverse=True)
-        return distinct[: len(distinct) - int(np.isnan(distinct[-1]))]
-    codes[:] = values  # a missing value wraps round to the largest code
-    np.minimum(codes, len(column.categories), out=codes)
-    return np.arange(len(column.categories), dtype=np.float64)

@@ -70,12 +70,14 @@ def read_edge(trails: Trails, edge: np.uint64, out: Floats) -> None:
 def settle(trails: Trails) -> None:
     """Bring every entry up to date. This must come before the bounds change."""
     for entry in trails.entries[: trails.clock[0].n_entries]:
-        entry.level, entry.written = _level(trails, entry), trails.clock[0].now
+        entry.level = _level(trails, entry)
+        entry.written = trails.clock[0].now
 
 
 @routine
 def bounds(quality: float, n_columns: int, n_nodes: int, persistence: float) -> tuple[float, float]:
-    highest, chance = quality * _DEPOSIT / (1 - persistence), math.pow(_P_BEST, 1 / n_columns)
+    highest = quality * _DEPOSIT / (1 - persistence)
+    chance = math.pow(_P_BEST, 1 / n_columns)
     choices = n_columns * n_nodes / 2 - 1
     return min(highest, highest * (1 - chance) / (choices * chance)) if choices > 0 else highest, highest
 
@@ -83,7 +85,8 @@ def bounds(quality: float, n_columns: int, n_nodes: int, persistence: float) -> 
 @routine
 def deposit(trails: Trails, tree: int, edge: np.uint64, column: int, quality: float) -> None:
     """Add to a pair after this iteration's evaporation. Once the table is full, new pairs are not remembered."""
-    clock, own = trails.clock[0], _find(trails, edge, column)
+    clock = trails.clock[0]
+    own = _find(trails, edge, column)
     if own == NONE:
         if clock.n_entries + 2 > len(trails.entries):
             return
@@ -129,9 +132,15 @@ def _find(trails: Trails, edge: np.uint64, column: int) -> int:
 
 @routine
 def _add(trails: Trails, tree: int, edge: np.uint64, column: int, level: float) -> int:
-    clock, bucket = trails.clock[0], _bucket(trails, edge)
+    clock = trails.clock[0]
+    bucket = _bucket(trails, edge)
     entry = trails.entries[clock.n_entries]
-    entry.edge, entry.tree, entry.column, entry.level, entry.written = edge, tree, column, level, clock.now
-    entry.next, trails.heads[bucket] = trails.heads[bucket], clock.n_entries
+    entry.edge = edge
+    entry.tree = tree
+    entry.column = column
+    entry.level = level
+    entry.written = clock.now
+    entry.next = trails.heads[bucket]
+    trails.heads[bucket] = clock.n_entries
     clock.n_entries += 1
     return clock.n_entries - 1

@@ -18,7 +18,7 @@ from antrules.search.ant_miner.pheromone.updates import deposit_on_rules
 from antrules.search.ant_miner.rules.solutions import rules_of, terms_of
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.table.ranks import Ranks, rows_between
-from antrules.search.ant_miner.table.rows import common_weight
+from antrules.search.shared.sorted_rows import common_weight
 
 _QUICK_DRAWS = 2
 

@@ -21,7 +21,7 @@ from antrules.search.ant_miner.pheromone.trails import adjust, evaporate, open_t
 from antrules.search.ant_miner.pheromone.updates import max_min_bounds
 from antrules.search.ant_miner.rules.solutions import BEST, rules_of, terms_of
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.table.rows import NO_CLASS, majority
+from antrules.search.shared.sorted_rows import NO_CLASS, majority
 
 DEPOSIT_DIVISOR = 10.0
 _N_EXPONENTS = 3

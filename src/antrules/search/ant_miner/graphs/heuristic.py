@@ -10,8 +10,8 @@ from antrules.search.ant_miner.memo import Key, claim_vector, recall_interval, s
 from antrules.search.ant_miner.recipes.modules import Continuous
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.table.ranks import rows_between
-from antrules.search.ant_miner.table.rows import common_weight
 from antrules.search.shared.colony import must_stop
+from antrules.search.shared.sorted_rows import common_weight
 
 UNKNOWN = -1.0
 _NEGLIGIBLE = 1e-15

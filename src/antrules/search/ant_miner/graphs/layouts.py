@@ -18,7 +18,7 @@ from antrules.search.ant_miner.pheromone.trails import Trails, new_trails
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.table.bins import bin_edges
 from antrules.search.ant_miner.table.ranks import Ranks
-from antrules.search.ant_miner.table.rows import Rows, as_weight
+from antrules.search.shared.sorted_rows import Rows, as_weight
 
 MAX_MIN_INITIAL = 10.0
 _MAX_ARCHIVES = 1 << 16

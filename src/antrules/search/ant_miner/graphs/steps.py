@@ -8,7 +8,7 @@ from antrules.kernels.vectors import total
 from antrules.search.ant_miner.pheromone.trails import adjust, open_tables
 from antrules.search.ant_miner.recipes.modules import Colony
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.table.rows import common_weight
+from antrules.search.shared.sorted_rows import common_weight
 
 NO_VERTEX = -1
 

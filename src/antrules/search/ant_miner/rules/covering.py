@@ -9,7 +9,7 @@ from antrules.kernels.bitsets import pack, unpack
 from antrules.model.conditions import Conjunction
 from antrules.search.ant_miner.miner import FoundRule, Miner
 from antrules.search.ant_miner.rules.pittsburgh import uncovered_limit
-from antrules.search.ant_miner.table.rows import NO_CLASS
+from antrules.search.shared.sorted_rows import NO_CLASS
 
 
 def cover_in_order(miner: Miner) -> Iterator[FoundRule]:

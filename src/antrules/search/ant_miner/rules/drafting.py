@@ -11,7 +11,7 @@ from antrules.search.ant_miner.recipes.modules import DRAWN_QUALITY, Pruner, Pru
 from antrules.search.ant_miner.rules.pruning import load_term_rows, prune, rebuild_covers
 from antrules.search.ant_miner.rules.solutions import append_rule, begin_solution, head_of, rules_of, terms_of
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.table.rows import NO_CLASS, tally
+from antrules.search.shared.sorted_rows import NO_CLASS, tally
 
 N_DRAWN_MEASURES = 10
 # The quality of a rule that must not be used.

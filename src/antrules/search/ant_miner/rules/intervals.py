@@ -7,8 +7,8 @@ from antrules.kernels.vectors import whole_total
 from antrules.search.ant_miner.recipes.modules import Continuous
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.table.ranks import rank_between, sift
+from antrules.search.shared.entropy_cuts import NO_CUT, Splitter, discretise, merge_cells, ranks_around
 from antrules.search.shared.quality import TOLERANCE
-from antrules.search.shared.splits import NO_CUT, Splitter, discretise, merge_cells, ranks_around
 
 
 @routine

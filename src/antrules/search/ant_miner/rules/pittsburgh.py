@@ -10,9 +10,9 @@ from antrules.search.ant_miner.recipes.modules import ListQuality
 from antrules.search.ant_miner.rules.drafting import draft_rule, store_rule
 from antrules.search.ant_miner.rules.solutions import has_room, head_of, rules_of, terms_of
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.table.rows import NO_CLASS, majority, tally
 from antrules.search.shared.colony import must_stop
 from antrules.search.shared.quality import pessimistic_errors
+from antrules.search.shared.sorted_rows import NO_CLASS, majority, tally
 
 _SCORED = -1e300
 

@@ -8,8 +8,8 @@ from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.graphs.terms import rows_of_term
 from antrules.search.ant_miner.recipes.modules import Heuristic, Pruner
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.table.rows import common_weight
 from antrules.search.shared.quality import TOLERANCE, Quality
+from antrules.search.shared.sorted_rows import common_weight
 
 
 @routine

@@ -7,9 +7,7 @@ from antrules.kernels.compiler import kernel, routine
 from antrules.kernels.references import by_reference
 from antrules.kernels.vectors import fill, whole_total
 from antrules.search.ant_miner.table.ranks import Ranks, Sieve, new_sieve, sift
-from antrules.search.ant_miner.table.rows import Rows, as_weight
-from antrules.search.shared.quality import TOLERANCE, pessimistic_errors
-from antrules.search.shared.splits import (
+from antrules.search.shared.entropy_cuts import (
     NO_CUT,
     Splitter,
     best_cut,
@@ -18,6 +16,8 @@ from antrules.search.shared.splits import (
     new_splitter,
     ranks_around,
 )
+from antrules.search.shared.quality import TOLERANCE, pessimistic_errors
+from antrules.search.shared.sorted_rows import Rows, as_weight
 
 _START, _STOP, _PARENT, _IS_SPLIT = range(4)
 # On noise a tree splits off a few rows at a time, which would take quadratic time without this limit.

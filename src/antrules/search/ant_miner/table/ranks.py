@@ -12,8 +12,8 @@ from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.references import by_reference
 from antrules.kernels.vectors import copy, fill, first_above
-from antrules.search.ant_miner.table.rows import Rows
-from antrules.search.shared.splits import Splitter
+from antrules.search.shared.entropy_cuts import Splitter
+from antrules.search.shared.sorted_rows import Rows
 
 _MAX_CHECKPOINTS = 256
 _CHECKPOINT_BYTES = 64 << 20

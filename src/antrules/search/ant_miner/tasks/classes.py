@@ -12,8 +12,8 @@ from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.recipes.modules import OWN_FUNCTION, Heuristic
 from antrules.search.ant_miner.rules.intervals import class_interval
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.table.rows import NO_CLASS, is_pure, majority, tally
 from antrules.search.shared.quality import rule_quality
+from antrules.search.shared.sorted_rows import NO_CLASS, is_pure, majority, tally
 
 
 class Classes(NamedTuple):

@@ -17,11 +17,11 @@ from antrules.model.vote import Vote
 from antrules.search.ant_miner.miner import FoundRule, new_miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.covering import cover_each_class, cover_in_order, largest_class
-from antrules.search.ant_miner.table.rows import counted_weights
 from antrules.search.ant_miner.table.screening import screened
 from antrules.search.ant_miner.tasks.classes import classes_task
+from antrules.search.shared.class_weights import class_weighted
 from antrules.search.shared.crew import Crew
-from antrules.search.shared.weights import class_weighted
+from antrules.search.shared.sorted_rows import counted_weights
 
 _FEWEST_ROWS_TO_HOLD_OUT = 250
 

@@ -20,9 +20,9 @@ from antrules.search.ant_miner.pheromone.trails import START, trail_of, weigh
 from antrules.search.ant_miner.rules.pruning import load_term_rows, prune, rebuild_covers
 from antrules.search.ant_miner.rules.solutions import append_rule, head_of
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.table.rows import NO_CLASS, common_weight
 from antrules.search.ant_miner.tasks.outputs import Outputs, calmer_side, outputs_task
 from antrules.search.shared.quality import rule_quality
+from antrules.search.shared.sorted_rows import NO_CLASS, common_weight
 
 _CHI_SQUARE_AT_5_PERCENT = 3.841
 _LEAST_CONFIDENCE = 0.75

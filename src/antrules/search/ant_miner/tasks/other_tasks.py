@@ -17,11 +17,11 @@ from antrules.model.regression import RegressionList
 from antrules.search.ant_miner.miner import Miner, new_miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.covering import cover_each_label, cover_in_order
-from antrules.search.ant_miner.table.rows import counted_weights
 from antrules.search.ant_miner.tasks.labels import labels_task
 from antrules.search.ant_miner.tasks.outputs import outputs_task
 from antrules.search.engine.regression import polished
 from antrules.search.shared.crew import Crew
+from antrules.search.shared.sorted_rows import counted_weights
 
 # A label weighs this share of its parent's weight.
 _DEPTH_DISCOUNT = 0.75

@@ -19,8 +19,8 @@ from antrules.search.ant_miner.recipes.modules import Heuristic
 from antrules.search.ant_miner.rules.intervals import side_minimum
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.table.ranks import rank_between
-from antrules.search.ant_miner.table.rows import common_weight
 from antrules.search.shared.quality import ratio
+from antrules.search.shared.sorted_rows import common_weight
 
 # The rows of `Ant.sums`.
 _REMAINING, _COVERED, _LOWER = 0, 1, 2

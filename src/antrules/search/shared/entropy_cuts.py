@@ -66,20 +66,30 @@ def new_splitter(n_cells: int, n_classes: int, table: Floats, unit: float) -> Sp
 @routine
 def merge_cells(splitter: Splitter, n_cells: int) -> int:
     """Form the runs, leave their class totals in `pending_totals[0]`, and return how many there are."""
-    ranks, labels, weights = splitter.ranks, splitter.labels, splitter.weights
-    run_labels, run_weights = splitter.run_labels, splitter.run_weights
-    run_ends, run_barriers, totals = splitter.run_ends, splitter.run_barriers, splitter.pending_totals[0]
+    ranks = splitter.ranks
+    labels = splitter.labels
+    weights = splitter.weights
+    run_labels = splitter.run_labels
+    run_weights = splitter.run_weights
+    run_ends = splitter.run_ends
+    run_barriers = splitter.run_barriers
+    totals = splitter.pending_totals[0]
     ranks[0] = ranks[n_cells + 1] = ranks[n_cells + 2] = _NO_RANK
     fill(totals, 0)
-    n_runs, weight = 0, 0
+    n_runs = 0
+    weight = 0
     for before in range(n_cells):  # no branches: the classes are as unpredictable as the data
-        cell, after, run = before + 1, before + 2, np.uint64(n_runs)
+        cell = before + 1
+        after = before + 2
+        run = np.uint64(n_runs)
         same_value = ranks[cell] == ranks[after]
         mixed = (ranks[before] == ranks[cell]) | (ranks[after] == ranks[before + 3])
         closes = same_value | mixed | (labels[cell] != labels[after])
         totals[labels[cell]] += weights[cell]
         weight += weights[cell]
-        run_labels[run], run_weights[run], run_ends[run] = labels[cell], weight, cell
+        run_labels[run] = labels[cell]
+        run_weights[run] = weight
+        run_ends[run] = cell
         run_barriers[run] = math.inf if same_value else 0.0
         n_runs += closes
         weight *= not closes
@@ -104,15 +114,24 @@ def _xlogx(table: Floats, fits: bool, count: int) -> float:
 
 @inline
 def _scan(splitter: Splitter, start: int, stop: int, totals: Ints, least: int, fits: bool) -> tuple[int, float]:
-    table, left, class_costs = splitter.xlogx, splitter.left, splitter.class_costs
-    labels, weights, barriers = splitter.run_labels, splitter.run_weights, splitter.run_barriers
-    size, spread = 0, 0.0
+    table = splitter.xlogx
+    left = splitter.left
+    class_costs = splitter.class_costs
+    labels = splitter.run_labels
+    weights = splitter.run_weights
+    barriers = splitter.run_barriers
+    size = 0
+    spread = 0.0
     for label in range(len(totals)):
-        left[label], class_costs[label] = 0, _xlogx(table, fits, totals[label])
+        left[label] = 0
+        class_costs[label] = _xlogx(table, fits, totals[label])
         size += totals[label]
         spread += class_costs[label]
-    uncut, margin = _xlogx(table, fits, size) - spread, TOLERANCE * size
-    to_beat, cut, below = uncut - margin, NO_CUT, 0
+    uncut = _xlogx(table, fits, size) - spread
+    margin = TOLERANCE * size
+    to_beat = uncut - margin
+    cut = NO_CUT
+    below = 0
     for position in range(start, stop):
         run = np.uint64(position)
         label = labels[run]
@@ -122,10 +141,12 @@ def _scan(splitter: Splitter, start: int, stop: int, totals: Ints, least: int, f
         moved = left[label] + weights[run]
         class_cost = _xlogx(table, fits, moved) + _xlogx(table, fits, totals[label] - moved)
         spread += class_cost - class_costs[label]
-        left[label], class_costs[label] = moved, class_cost
+        left[label] = moved
+        class_costs[label] = class_cost
         cost = _xlogx(table, fits, below) + _xlogx(table, fits, size - below) - spread
         if cost + barriers[run] < to_beat and below >= least:
-            to_beat, cut = cost - margin, position + 1
+            to_beat = cost - margin
+            cut = position + 1
     return cut, uncut - margin - to_beat
 
 
@@ -135,12 +156,17 @@ def discretise(splitter: Splitter, n_runs: int, least: int, forced_cuts: int, ma
 
     The first `forced_cuts` cuts need only a positive gain. The intervals come in no particular order.
     """
-    spans, totals = splitter.pending_spans, splitter.pending_totals
-    spans[0, 0], spans[0, 1] = 0, n_runs
+    spans = splitter.pending_spans
+    totals = splitter.pending_totals
+    spans[0, 0] = 0
+    spans[0, 1] = n_runs
     top = n_intervals = n_cuts = 0
     while top >= 0:
-        start, stop, size = spans[top, 0], spans[top, 1], whole_total(totals[top])
-        cut, gain = NO_CUT, 0.0
+        start = spans[top, 0]
+        stop = spans[top, 1]
+        size = whole_total(totals[top])
+        cut = NO_CUT
+        gain = 0.0
         if n_cuts < max_cuts and stop - start > 1 and size >= 2 * least:
             cut, gain = best_cut(splitter, start, stop, totals[top], least)
         if cut != NO_CUT and _try_cut(splitter, top, cut, gain, n_cuts < forced_cuts):
@@ -148,7 +174,9 @@ def discretise(splitter: Splitter, n_runs: int, least: int, forced_cuts: int, ma
             n_cuts += 1
         else:
             interval = splitter.intervals[n_intervals]
-            interval[0], interval[1], interval[2] = start, stop, size
+            interval[0] = start
+            interval[1] = stop
+            interval[2] = size
             splitter.entropies[n_intervals] = information(splitter.xlogx, totals[top]) / size
             n_intervals += 1
             top -= 1
@@ -165,11 +193,16 @@ def ranks_around(splitter: Splitter, cut: int) -> tuple[int, int]:
 @inline
 def _try_cut(splitter: Splitter, top: int, cut: int, gain: float, forced: bool) -> bool:
     """If the cut pays, replace the span on top of the stack by its two sides, the shorter above."""
-    spans, whole, shorter = splitter.pending_spans, splitter.pending_totals[top], splitter.pending_totals[top + 1]
-    start, stop = spans[top, 0], spans[top, 1]
+    spans = splitter.pending_spans
+    whole = splitter.pending_totals[top]
+    shorter = splitter.pending_totals[top + 1]
+    start = spans[top, 0]
+    stop = spans[top, 1]
     lower_is_shorter = cut - start <= stop - cut
     first, last = (start, cut) if lower_is_shorter else (cut, stop)
-    labels, weights, longer = splitter.run_labels, splitter.run_weights, splitter.left
+    labels = splitter.run_labels
+    weights = splitter.run_weights
+    longer = splitter.left
     fill(shorter, 0)
     for run in range(np.uint64(first), np.uint64(last)):
         shorter[labels[run]] += weights[run]
@@ -179,7 +212,8 @@ def _try_cut(splitter: Splitter, top: int, cut: int, gain: float, forced: bool) 
         return False
     copy(longer, whole)
     spans[top, 0], spans[top, 1] = (cut, stop) if lower_is_shorter else (start, cut)
-    spans[top + 1, 0], spans[top + 1, 1] = first, last
+    spans[top + 1, 0] = first
+    spans[top + 1, 1] = last
     return True
 
 
