@@ -44,7 +44,7 @@ def connect(dialect):
         return connection
     import pymysql
 
-    connection = pymysql.connect(unix_socket=service("ANTRULES_MYSQL"))
+    connection = pymysql.connect(user="root", unix_socket=service("ANTRULES_MYSQL"))
     connection.query("CREATE DATABASE IF NOT EXISTS antrules")
     connection.select_db("antrules")
     return connection
