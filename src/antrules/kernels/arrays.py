@@ -16,9 +16,17 @@ Indices = NDArray[np.uint32]
 Records = NDArray[Any]
 
 
+class _Row(np.record):
+    """As in a kernel, a field such as `size` hides NumPy's attribute of that name."""
+
+    def __getattribute__(self, name: str) -> Any:
+        is_field = name in super().__getattribute__("dtype").fields
+        return self[name] if is_field else super().__getattribute__(name)
+
+
 def record_type(**fields: type) -> np.dtype[Any]:
     """A row type whose fields are attributes, both in kernels and in Python."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+    return np.dtype((_Row, np.dtype(list(fields.items()), align=True)))
 
 
 def private_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:

@@ -60,7 +60,8 @@ def count_common(first: Bits, second: Bits) -> int:
 @inline
 def count_common_between(first: Bits, second: Bits, start: int, stop: int) -> int:
     """The common members among rows start to stop - 1, of which there must be at least one."""
-    word, last = np.uint64(start >> 6), np.uint64((stop - 1) >> 6)
+    word = np.uint64(start >> 6)
+    last = np.uint64((stop - 1) >> 6)
     common = first[word] & second[word] & (ALL << np.uint64(start & 63))
     total = 0
     while word < last:
@@ -93,7 +94,8 @@ def has_row_from(bits: Bits, start: int) -> bool:
 @inline
 def fingerprint(bits: Bits) -> tuple[np.uint64, np.uint64]:
     """A 128-bit hash, from two unrelated chains: wide enough to stand for the set itself."""
-    first, second = np.uint64(0x243F6A8885A308D3), np.uint64(0x13198A2E03707344)
+    first = np.uint64(0x243F6A8885A308D3)
+    second = np.uint64(0x13198A2E03707344)
     for word in range(len(bits)):
         first = (first ^ bits[word]) * np.uint64(0xBF58476D1CE4E5B9)
         first ^= first >> np.uint64(32)
@@ -118,7 +120,8 @@ def subtract(bits: Bits, removed: Bits) -> None:
 @inline
 def subtract_between(bits: Bits, removed: Bits, start: int, stop: int) -> None:
     """Subtract only among rows start to stop - 1, of which there must be at least one."""
-    mask, last = ALL << np.uint64(start & 63), (stop - 1) >> 6
+    mask = ALL << np.uint64(start & 63)
+    last = (stop - 1) >> 6
     for word in range(start >> 6, last):
         bits[word] &= ~(removed[word] & mask)
         mask = ALL

@@ -15,7 +15,8 @@ from functools import cache, singledispatch
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
-from numba import cfunc, config, njit
+import numpy as np
+from numba import cfunc, config, njit, version_info
 from numba.core import event
 from numba.core.errors import NumbaError
 from numba.extending import overload as numba_overload
@@ -23,7 +24,6 @@ from numba.extending import register_jitable
 
 from antrules.errors import InputError
 from antrules.kernels.interrupts import ctrl_c_delayed
-from antrules.kernels.pipeline import RoutinePipeline
 
 if TYPE_CHECKING:
     from functools import _SingleDispatchCallable
@@ -31,8 +31,16 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+# `RoutinePipeline` overrides private methods of Numba, so only the releases tested with it get it. Others get
+# Numba's own pipeline, which compiles more slowly and gives the same results.
+TESTED_NUMBA = {(0, 68)}
+
 # `forceinline` is spelt out because a callee would otherwise inherit it, and every call would be expanded.
-ROUTINE_OPTIONS = {"error_model": "numpy", "_nrt": False, "forceinline": False, "pipeline_class": RoutinePipeline}
+ROUTINE_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "forceinline": False}
+if version_info.short in TESTED_NUMBA:
+    from antrules.kernels.pipeline import RoutinePipeline
+
+    ROUTINE_OPTIONS["pipeline_class"] = RoutinePipeline
 INLINE_OPTIONS = ROUTINE_OPTIONS | {"forceinline": True}
 _KERNELS = Path(__file__).parent
 
@@ -95,6 +103,8 @@ def compile_formula(function: Callable[[float, float, float, float], float]) -> 
 
 
 def _cached(function: Any, allocates: bool) -> Any:
+    if config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # machine code overflows and divides by zero without a word
     # Numba names its cache files after the function and ignores edits to callees in other files.
     name = function.__qualname__
     function.__qualname__ = f"{name}_{_sources_digest(Path(inspect.getfile(function)).parent)}"
@@ -111,7 +121,7 @@ def _cached(function: Any, allocates: bool) -> Any:
 @cache
 def _sources_digest(folder: Path) -> str:
     """A digest of all that a kernel may call: its family's folder, what the families share, and `kernels`."""
-    digest = hashlib.sha256(str(config.BOUNDSCHECK).encode())
+    digest = hashlib.sha256(str((config.BOUNDSCHECK, list(ROUTINE_OPTIONS))).encode())
     for path in [*_family_sources(folder), *sorted(_KERNELS.glob("*.py"))]:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

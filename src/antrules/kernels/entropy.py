@@ -24,7 +24,8 @@ def xlogx(table: Floats, count: int) -> float:
 @inline
 def information(table: Floats, counts: Ints) -> float:
     """The entropy of the class counts, times their sum."""
-    size, spread = 0, 0.0
+    size = 0
+    spread = 0.0
     for label in range(len(counts)):
         size += counts[label]
         spread += xlogx(table, counts[label])

@@ -11,7 +11,8 @@ class _Delay:
     """A signal handler that only takes note, and passes the signal on when asked."""
 
     def __init__(self, handler: Callable[[int, FrameType | None], object]) -> None:
-        self._handler, self._is_pending = handler, False
+        self._handler = handler
+        self._is_pending = False
 
     def __call__(self, *_: object) -> None:
         self._is_pending = True

@@ -12,7 +12,9 @@ from antrules.kernels.arrays import Bits, Floats, private_zeros
 from antrules.kernels.compiler import inline
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
-_ONE, _TWO, _THREE = np.uint64(1), np.uint64(2), np.uint64(3)
+_ONE = np.uint64(1)
+_TWO = np.uint64(2)
+_THREE = np.uint64(3)
 
 
 def new_stream() -> Bits:

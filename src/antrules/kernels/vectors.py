@@ -41,7 +41,8 @@ def first_above(rising: Floats, threshold: float, low: int, high: int) -> int:
     width = high - low
     while width > 3:  # three comparisons at once take no longer than one, and their sum needs no branch
         quarter = width >> 2
-        first, step = np.uint64(low + quarter - 1), np.uint64(quarter)
+        first = np.uint64(low + quarter - 1)
+        step = np.uint64(quarter)
         n_passed = int(rising[first] <= threshold) + (rising[first + step] <= threshold)
         low += quarter * (n_passed + (rising[first + step + step] <= threshold))
         width -= 3 * quarter

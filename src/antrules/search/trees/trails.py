@@ -50,7 +50,7 @@ def new_trails(n_trees: int, n_rows: int, iterations: int, persistence: float) -
 def edge_key(tree: int, depth: int, column: int, cut: int, branch: int) -> np.uint64:
     """The edge that leads to a node at this depth. The root's has NONE for its column, cut and branch."""
     key = scramble(np.uint64(tree << 32 | depth) + np.uint64(1))
-    return scramble(scramble(key + np.uint64(column)) + np.uint64((np.int64(cut) << 32) + branch))
+    return scramble(scramble(key + np.uint64(np.int64(column))) + np.uint64((np.int64(cut) << 32) + branch))
 
 
 @inline
