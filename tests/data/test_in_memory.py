@@ -9,10 +9,11 @@ import polars as pl
 import pytest
 
 from antrules import InputError, read_table
-from antrules.data.checks import find_giveaways, find_identifiers, fingerprint
+from antrules.data.checks import find_giveaways, fingerprint
 from antrules.data.cuts import short_date, short_number
 from antrules.data.dataset import make_dataset
 from antrules.data.encoding import encode_table, to_microseconds
+from antrules.data.identifiers import find_identifiers
 
 LABELS = ["a", "b", "a"]
 DAY = 86_400e6
@@ -140,7 +141,7 @@ def test_identifiers_are_told_from_measurements():
     names = {"patient_id": shuffled // 2, "Unnamed: 0": range(100), "name": [f"n{at}" for at in shuffled]}
     others = {"age": range(100), "paid": shuffled * 37, "store_id": shuffled % 5, "num": shuffled % 9}
     dataset = make_dataset(pd.DataFrame(names | others), shuffled % 2)
-    assert find_identifiers(dataset.schema, dataset.values, counters=True) == list(names)
+    assert find_identifiers(dataset) == (list(names), "patient_id")
 
 
 def test_giveaways_are_told_from_useful_columns():

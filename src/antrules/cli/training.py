@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from antrules.cli.tables import labelled_rows
-from antrules.data.checks import find_identifiers
-from antrules.data.dataset import learn_schema
+from antrules.data.dataset import group_numbers
 from antrules.data.frames import HIERARCHIES, NOTICES, USE, as_frame
+from antrules.data.identifiers import find_identifiers
+from antrules.data.targets import make_inputs
 from antrules.errors import InputError, listing, unknown_name
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -50,8 +51,8 @@ def prepare(table: pd.DataFrame, targets: Sequence[str], use: Collection[str], i
     if is_classifier and len(names) == 1 and names[0] not in table.attrs.get(HIERARCHIES, ()):
         notices += _check_classes(labels)
     table = table.drop(columns=names)
-    found = find_identifiers(*learn_schema(as_frame(table)), counters=True)
-    if identifiers := [name for name in found if name not in use]:
+    inputs, (answers,) = make_inputs(as_frame(table), [pd.DataFrame(labels).iloc[:, 0]], None)
+    if identifiers := find_identifiers(inputs, use, group_numbers(answers)).left_out:
         notices.append(
             f"Left out {listing(identifiers)}: an identifier names rows and predicts nothing about new ones. "
             "To use one anyway, name it with --use."

@@ -1,48 +1,21 @@
-"""What a table shows that its user should know: identifiers, give-away columns and unseen categories."""
+"""What a table shows that its user should know: give-away columns and unseen categories."""
 
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from antrules.data.dataset import Dataset
-from antrules.data.encoding import MISSING, Values, encode
+from antrules.data.encoding import encode
 from antrules.data.frames import as_frame
-from antrules.data.schema import Column, Kind, Schema
+from antrules.data.schema import Kind, Schema
 from antrules.data.spellings import spelling_key
 from antrules.errors import listing
 
-_KEY_NAME = re.compile(r"(?:^|.* )(?:id|uuid|guid|key)$|^id |^(?:customer|client|patient|user|order|account)id$")
-_NUMBER_NAME = re.compile(
-    r"(?:^|.* )(?:no|nr|num|number|ref|reference|code|index|serial|identifier)$|^(?:unnamed|column) \d+$"
-    r"|^(?:row|record|case|customer|client|patient|account|member|employee|subject|ticket|invoice)$"
-)
-_QUANTITY_NAME = re.compile(r".{0,2}$|x\d+$|.*\b(?:age|year|month|week|day|hour|time|amount|size|value|score|dose)s?\b")
-_GEOMETRY = re.compile(r"(?:MULTI)?(?:POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)\b", re.IGNORECASE)
-_FEWEST_ROWS, _MOST_ROWS = 10, 50_000
-
-
-def find_identifiers(schema: Schema, values: dict[str, Values], counters: bool = False) -> list[str]:
-    """The columns that name rows rather than describe them. None, if nothing else would be left.
-
-    With `counters`, so does a column that counts the rows off, unless it is named like a quantity.
-    """
-    found = [column.name for column in schema.columns if _is_identifier(column, values[column.name], counters)]
-    return found if len(found) < len(schema.columns) else []
-
-
-def blanked(dataset: Dataset, names: Collection[str]) -> Dataset:
-    """The dataset with these columns empty. The others keep their positions, and the values are forgotten."""
-    columns = (
-        Column(column.name, Kind.NUMBER) if column.name in names else column for column in dataset.schema.columns
-    )
-    values = dataset.values | {name: np.full(dataset.n_rows, np.nan) for name in names}
-    return replace(dataset, schema=replace(dataset.schema, columns=tuple(columns)), values=values)
+_MOST_ROWS = 50_000
 
 
 def find_giveaways(dataset: Dataset) -> list[str]:
@@ -101,29 +74,3 @@ def fingerprint(table: pd.DataFrame) -> str:
     digest = hashlib.sha256(repr(list(map(str, table.columns))).encode())
     digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().astype("<u8").tobytes())
     return digest.hexdigest()
-
-
-def _is_identifier(column: Column, values: Values, counters: bool) -> bool:
-    if column.kind is Kind.CATEGORY:
-        n_known, n_distinct = np.count_nonzero(values != MISSING), len(column.categories)
-        if n_known < _FEWEST_ROWS or 2 * n_distinct < n_known or _GEOMETRY.match(column.categories[0]):
-            return False
-        return bool(_KEY_NAME.match(_words(column.name)) or (n_known >= 20 and n_distinct >= 0.95 * n_known))
-    if column.kind is not Kind.NUMBER or len(values) < _FEWEST_ROWS:
-        return False
-    name = _words(column.name)
-    share = 0.5 if _KEY_NAME.match(name) else 0.95 if _NUMBER_NAME.match(name) else None
-    if share is None and (not counters or _QUANTITY_NAME.match(name)):
-        return False
-    known = values[~np.isnan(values)]
-    if len(known) < _FEWEST_ROWS or (known != np.floor(known)).any() or np.isinf(known).any():
-        return False
-    if share is not None:
-        return len(np.unique(known)) >= share * len(known)
-    return len(known) >= 30 and bool((np.diff(known) > 0).all()) and np.ptp(known) < 1.25 * len(known)
-
-
-def _words(name: str) -> str:
-    """`CustomerID` and `customer_id` are both `customer id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no"))
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

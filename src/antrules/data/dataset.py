@@ -26,6 +26,7 @@ class Dataset:
         values: Each column's encoded values, by name.
         labels: Each row's class, as a position in `target.classes`.
         weights: Each row's positive weight, or None when all are 1.
+        groups: Each row's patient, customer or the like, numbered from 0, or None when rows are independent.
     """
 
     schema: Schema
@@ -33,6 +34,7 @@ class Dataset:
     target: Target
     labels: NDArray[np.int64]
     weights: NDArray[np.float64] | None = None
+    groups: NDArray[np.int64] | None = None
 
     @property
     def n_rows(self) -> int:
@@ -107,6 +109,25 @@ def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
     if not weights.any():
         raise InputError("sample_weight is zero for every row")
     return None if (weights == 1).all() else weights
+
+
+def group_numbers(keys: pd.Series) -> NDArray[np.int64]:
+    """Numbers from 0. A row without a key is a group of its own."""
+    positions = factorize(keys)[0]
+    return pd.factorize(np.where(positions < 0, -1 - np.arange(len(keys)), positions))[0].astype(np.int64)
+
+
+def row_values(name: str, values: Any, n_rows: int, sample_weight: Any = None) -> pd.Series:
+    """A value for each row, such as its group or its time, for the rows that weigh something."""
+    if np.ndim(values) != 1:
+        raise InputError(f"{name} must have one value for each row")
+    series = as_series(values)
+    if len(series) != n_rows:
+        raise InputError(f"the table has {n_rows} rows, but {name} has {len(series)}")
+    if (is_missing := series.isna().to_numpy()).any():
+        raise InputError(f"{name}, row {is_missing.argmax() + 1}: the value is missing")
+    weights = row_weights(sample_weight, n_rows)
+    return series if weights is None else series[weights > 0]
 
 
 def label_series(labels: Any) -> pd.Series:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from antrules.data.dataset import Dataset
@@ -13,7 +14,13 @@ def subset(dataset: Dataset, rows: NDArray[Any] | slice) -> Dataset:
     """The chosen rows, with the same columns and classes."""
     values = {column.name: dataset.values[column.name][rows] for column in dataset.schema.columns}
     weights = None if dataset.weights is None else dataset.weights[rows]
-    return replace(dataset, values=values, labels=dataset.labels[rows], weights=weights)
+    groups = None if dataset.groups is None else numbered(dataset.groups[rows])
+    return replace(dataset, values=values, labels=dataset.labels[rows], weights=weights, groups=groups)
+
+
+def numbered(keys: NDArray[Any]) -> NDArray[np.intp]:
+    """Numbers from 0 in order of first appearance, equal where the keys are."""
+    return pd.factorize(keys)[0]
 
 
 def deal_folds(labels: NDArray[Any], n_folds: int, seed: int) -> NDArray[np.intp]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.metrics import average_precision_score
 
-from antrules.data.dataset import label_series
+from antrules.data.dataset import group_numbers, label_series
 from antrules.data.frames import HIERARCHIES, as_frame, as_series
 from antrules.data.targets import label_columns, make_inputs, numbers_of, paths_of, presence_of
 from antrules.errors import InputError
@@ -67,7 +67,7 @@ class _TaskLearner(Learner):
         frame, seed, recipe = as_frame(X), self._seed(), self._recipe()
         inputs, answers = make_inputs(frame, self._answer_columns(y), sample_weight)
         with self._crew() as crew:
-            search = TaskSearch(without_identifiers(inputs, frame), recipe, seed, crew)
+            search = TaskSearch(without_identifiers(inputs, frame, group_numbers(answers[0])), recipe, seed, crew)
             self._adopt(self._learn(search, answers), frame, seed)
         self.recipe_, self.history_ = recipe, history_frame(search.histories)
         return self

@@ -15,10 +15,10 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from antrules import __version__
-from antrules.data.checks import blanked, find_identifiers
-from antrules.data.dataset import Dataset, make_dataset
+from antrules.data.dataset import Dataset, group_numbers, make_dataset, row_values
 from antrules.data.encoding import locate_columns
 from antrules.data.frames import Frame, as_array, as_frame
+from antrules.data.identifiers import find_identifiers, without
 from antrules.errors import InputError, listing
 from antrules.kernels.threads import thread_count
 from antrules.model.base import Classifier, Model
@@ -104,16 +104,17 @@ class ClassLearner(ClassifierMixin, Learner):
         frame = self._checked(X)
         return self.model_.predict_proba(frame)
 
-    def _fit(self, table: Any, labels: Any, sample_weight: Any, **extras: Any) -> Self:
+    def _fit(self, table: Any, labels: Any, sample_weight: Any, groups: Any = None, **extras: Any) -> Self:
         frame, seed = as_frame(table), self._seed()
-        dataset = self._dataset(frame, labels, sample_weight)
+        dataset = self._dataset(frame, labels, sample_weight, groups)
         warn_of_column_vector(labels)
         self._adopt(self._learn(dataset, seed, **extras), frame, seed)
         self.classes_ = self.model_.classes
         return self
 
-    def _dataset(self, frame: Frame, labels: Any, sample_weight: Any) -> Dataset:
-        return without_identifiers(make_dataset(frame, labels, sample_weight), frame)
+    def _dataset(self, frame: Frame, labels: Any, sample_weight: Any, groups: Any = None) -> Dataset:
+        dataset = with_groups(make_dataset(frame, labels, sample_weight), frame, groups, sample_weight)
+        return without_identifiers(dataset, frame)
 
     def _learn(self, dataset: Dataset, seed: int) -> Classifier:
         raise NotImplementedError
@@ -125,13 +126,23 @@ def warn_of_column_vector(labels: Any) -> None:
         warnings.warn(message, DataConversionWarning, stacklevel=4)
 
 
-def without_identifiers(dataset: Dataset, frame: Frame) -> Dataset:
-    found = find_identifiers(dataset.schema, dataset.values)
-    if not (names := [name for name in found if name not in frame.use]):
+def with_groups(dataset: Dataset, frame: Frame, groups: Any, sample_weight: Any) -> Dataset:
+    if groups is None:
         return dataset
-    message = f"Left out {listing(names)}, as identifiers. To use them, set X.attrs['use'] = {names} on a pandas frame"
-    warnings.warn(message, stacklevel=5)
-    return blanked(dataset, names)
+    return replace(dataset, groups=group_numbers(row_values("groups", groups, frame.n_rows, sample_weight)))
+
+
+def without_identifiers(dataset: Dataset, frame: Frame, answers: NDArray[Any] | None = None) -> Dataset:
+    """Empty the identifiers, and group the rows by a key that repeats. `answers` stand in for classes."""
+    found = find_identifiers(dataset, frame.use, answers)
+    if names := found.left_out:
+        grouping = f" Rows with the same {found.key!r} are one group." if found.key and dataset.groups is None else ""
+        warnings.warn(
+            f"Left out {listing(names)}, as identifiers.{grouping} "
+            f"To use them, set X.attrs['use'] = {names} on a pandas frame",
+            stacklevel=5,
+        )
+    return without(dataset, found)
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:

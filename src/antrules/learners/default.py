@@ -4,16 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from antrules.data.dataset import Dataset, row_weights
-from antrules.data.encoding import factorize
-from antrules.data.frames import as_frame, as_series
+from antrules.data.dataset import Dataset, row_values
+from antrules.data.frames import as_frame
 from antrules.data.schema import Kind
+from antrules.data.times import time_numbers
 from antrules.errors import InputError, listing, unknown_name
-from antrules.kernels.arrays import Ints
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.parameters import require_number, require_whole
@@ -93,7 +91,7 @@ class AntRulesClassifier(ClassLearner):
         Only the ratios of the weights matter, and rows that weigh 0 have no influence. `groups` names, for each
         row, the patient or customer that it belongs to, so that several rows count as one piece of evidence.
         """
-        return self._fit(X, y, sample_weight, groups=_group_numbers(groups, X, sample_weight))
+        return self._fit(X, y, sample_weight, groups)
 
     def front(
         self,
@@ -102,41 +100,39 @@ class AntRulesClassifier(ClassLearner):
         sample_weight: Any = None,
         groups: Any = None,
         complexities: Sequence[float] = COMPLEXITIES,
+        *,
+        order: Any = None,
     ) -> pd.DataFrame:
         """Lists from very short to long, to choose from. The estimator itself is left as it is.
 
         Each row has the `complexity`, `n_rules`, `n_conditions`, the cross-validated `accuracy`,
         the `model` learnt from all the rows, and `on_front`: whether it beats every shorter list.
+        With `order`, each row's time, the accuracy is that on later rows.
         """
         for complexity in complexities:
             require_number("complexity", complexity, 1e-6)
         frame, seed = as_frame(X), self._seed()
-        dataset, numbers = self._dataset(frame, y, sample_weight), _group_numbers(groups, frame, sample_weight)
+        dataset = self._dataset(frame, y, sample_weight, groups)
+        times = None if order is None else time_numbers(row_values("order", order, frame.n_rows, sample_weight))
         class_weights = resolve_class_weights(dataset, self.class_weight)
         with self._crew() as crew:
             front = size_front(
-                dataset,
-                numbers,
-                lambda part, own: self._search(part, class_weights, own, seed, crew),
-                complexities,
-                seed,
+                dataset, lambda part: self._search(part, class_weights, seed, crew), complexities, seed, times
             )
         learners = [clone(self).set_params(complexity=complexity) for complexity in front["complexity"]]
         for learner, model in zip(learners, front["model"], strict=True):
             learner._adopt(model, frame, seed)
         return front.assign(model=[learner.model_ for learner in learners])
 
-    def _learn(self, dataset: Dataset, seed: int, groups: Ints | None = None) -> Classifier:
+    def _learn(self, dataset: Dataset, seed: int) -> Classifier:
         require_number("complexity", self.complexity, 1e-6)
         with self._crew() as crew:
-            search = self._search(dataset, resolve_class_weights(dataset, self.class_weight), groups, seed, crew)
+            search = self._search(dataset, resolve_class_weights(dataset, self.class_weight), seed, crew)
             model = search.run(self.complexity)
         self.history_ = history_frame(search.histories)
         return model
 
-    def _search(
-        self, dataset: Dataset, class_weights: tuple[float, ...] | None, groups: Ints | None, seed: int, crew: Crew
-    ) -> ListSearch:
+    def _search(self, dataset: Dataset, class_weights: tuple[float, ...] | None, seed: int, crew: Crew) -> ListSearch:
         if self.aim not in _AIMS:
             raise unknown_name("aim", self.aim, _AIMS)
         if (self.aim == "ranking" or self.monotone) and dataset.n_classes != 2:
@@ -149,7 +145,7 @@ class AntRulesClassifier(ClassLearner):
         max_rules, max_conditions, min_cases = (int(size or _NO_LIMIT) for size in sizes.values())
         limits = Limits(max_rules, max_conditions, min_cases, self._directions(dataset), self._risky_class(dataset))
         method = replace(self._method, effort=self._method.effort * self.effort)
-        return ListSearch(dataset, class_weights, groups, limits, self.aim == "ranking", method, seed, crew)
+        return ListSearch(dataset, class_weights, dataset.groups, limits, self.aim == "ranking", method, seed, crew)
 
     def _directions(self, dataset: Dataset) -> dict[str, int]:
         if not isinstance(self.monotone, Mapping | None):
@@ -171,16 +167,3 @@ class AntRulesClassifier(ClassLearner):
         if not matches:
             raise unknown_name("positive_class", self.positive_class, map(str, classes))
         return matches[0]
-
-
-def _group_numbers(groups: Any, table: Any, sample_weight: Any) -> Ints | None:
-    """Each row's group, for the rows that weigh something."""
-    if groups is None:
-        return None
-    n_rows, numbers = as_frame(table).n_rows, factorize(as_series(groups))[0].astype(np.int64)
-    if len(numbers) != n_rows:
-        raise InputError(f"the table has {n_rows} rows, but groups has {len(numbers)}")
-    if (numbers < 0).any():
-        raise InputError(f"groups, row {(numbers < 0).argmax() + 1}: the group is missing")
-    weights = row_weights(sample_weight, n_rows)
-    return numbers if weights is None else numbers[weights > 0]
