@@ -119,3 +119,26 @@ def test_a_stopped_command_resumes_and_leaves_no_workers(tmp_path, how):
     assert 0 < len(logged_fits(log)) - len(before) == 20 - n_stored
     expected = compare(tmp_path / "t.csv", Threshold(), seeds=4, n_jobs=1).results["accuracy"]
     assert pd.read_csv(journal.with_name("results.csv"))["accuracy"].tolist() == pytest.approx(expected.tolist())
+
+
+WITH_A_FIXED_PARENT_ID = """
+import os, sys
+from antrules.cli.main import run
+
+os.getppid = lambda parent=os.getpid(): parent  # as on Windows, where it outlasts the parent
+run(sys.argv[1:])
+"""
+
+
+@needs_two_cores
+def test_orphans_leave_even_where_the_parent_id_never_changes(tmp_path):
+    noisy_table().to_csv(tmp_path / "t.csv", index=False)
+    log = tmp_path / "log"
+    command = ["compare", str(tmp_path / "t.csv"), "--use", "row", "--seeds", "4", "--jobs", "2"]
+    command += ["--algorithm", f"study_learners.Threshold:pause=0.3,log={log}"]
+    arguments = [sys.executable, "-c", WITH_A_FIXED_PARENT_ID, *command]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE) as process:
+        wait_until(log.exists)
+        process.kill()
+        process.communicate(timeout=60)  # ends only when the workers have closed it too
+    assert process.returncode == -signal.SIGKILL

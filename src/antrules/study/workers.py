@@ -10,10 +10,11 @@ import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
-from queue import SimpleQueue
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
+# Not the loky package: importing it takes the start method "loky" from joblib, whose own workers then fail to clean up.
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
@@ -28,6 +29,7 @@ Finished = Iterator[tuple[Fit, Figures]]
 _CRASHED = "the worker process died during this fit, perhaps for lack of memory"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _CONNECT_SECONDS = 10
+_WAKE_SECONDS = 0.1
 _worker_tables: dict[str, Table] = {}
 
 
@@ -47,8 +49,10 @@ class LocalProcesses:
     """Each process receives the tables once."""
 
     def __init__(self, tables: Mapping[str, Table], n_workers: int) -> None:
-        self._tables, self._n_workers = tables, n_workers
+        self._tables = tables
+        self._n_workers = n_workers
         self._pool: Any = None
+        self._lifeline: Sequence[Any] = ()
         self._running: dict[Future[Figures], Fit] = {}
 
     def run(self, fits: Sequence[Fit]) -> Finished:
@@ -71,15 +75,19 @@ class LocalProcesses:
             while not all(future.running() or future.done() for future in self._running):
                 time.sleep(0.001)
             self._pool.shutdown(kill_workers=True)
-            self._pool, self._running = None, {}
+            self._pool = None
+            self._running = {}
+            for end in self._lifeline:
+                end.close()
 
     def _until_crash(self, waiting: deque[Fit], most_running: int, unfinished: list[Fit]) -> Finished:
         if self._pool is None:
+            self._lifeline = multiprocessing.Pipe(duplex=False)
             self._pool = ProcessPoolExecutor(
                 self._n_workers,
                 context=multiprocessing.get_context("fork") if _may_fork(waiting) else None,
                 initializer=_start_worker,
-                initargs=(self._tables, os.getpid()),
+                initargs=(self._tables, *self._lifeline),
                 env=_ONE_THREAD,
             )
         # Unlike `concurrent.futures.wait`, this holds no lock that Ctrl-C could leave locked.
@@ -91,12 +99,19 @@ class LocalProcesses:
                         future = self._pool.submit(_score_locally, waiting[0])
                         self._running[future] = waiting.popleft()
                         future.add_done_callback(finished.put)
-                future = finished.get()
+                future = _next_finished(finished)
                 figures = future.result()
                 yield self._running.pop(future), figures
         except BrokenExecutor:
             unfinished.extend(self._running.values())
             self.close()
+
+
+def _next_finished(finished: SimpleQueue[Future[Figures]]) -> Future[Figures]:
+    """Waits in short spells, because on Windows Ctrl-C cannot end a wait that has no time limit."""
+    while True:
+        with suppress(Empty):
+            return finished.get(timeout=_WAKE_SECONDS)
 
 
 @contextmanager
@@ -120,12 +135,15 @@ def _may_fork(fits: Iterable[Fit]) -> bool:
     return sys.platform == "linux" and threading.active_count() == 1 and homes <= {"antrules", "sklearn"}
 
 
-def _start_worker(tables: Mapping[str, Table], parent: int) -> None:
+def _start_worker(tables: Mapping[str, Table], own_end: Any, parents_end: Any) -> None:
+    """Nothing is sent down the pipe. Every system closes it when the parent dies, and then the worker leaves too."""
+
     def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            own_end.recv_bytes()
         os._exit(1)
 
+    parents_end.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=leave_with_parent, daemon=True).start()
     threadpool_limits(1)  # a fork has its libraries loaded already
@@ -145,10 +163,12 @@ class Cluster:
             self._client = self._dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-        self._tables, self._sent = tables, dict[str, Any]()
+        self._tables = tables
+        self._sent: dict[str, Any] = {}
 
     def run(self, fits: Sequence[Fit]) -> Finished:
-        submit, code = self._client.submit, code_digest()
+        submit = self._client.submit
+        code = code_digest()
         running = {submit(_score_remotely, fit, self._send(fit.table), code, pure=False): fit for fit in fits}
         for future, outcome in self._dask.as_completed(
             running, loop=self._client.loop, with_results=True, raise_errors=False
