@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING
 from antrules.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from antrules import contours as contours
+    from antrules import export as export
+    from antrules import patterns as patterns
+    from antrules import study as study
     from antrules.errors import InputError as InputError
     from antrules.io.reading import read_table as read_table
     from antrules.learners.adr_miner import ADRMinerClassifier as ADRMinerClassifier
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
     from antrules.learners.prism import PrismClassifier as PrismClassifier
     from antrules.learners.prism import PrismCTCClassifier as PrismCTCClassifier
     from antrules.learners.registry import make_learner as make_learner
+    from antrules.learners.sequence_features import SequenceFeatures as SequenceFeatures
     from antrules.model.predicates.functions import Function as Function
     from antrules.model.storage.files import load as load
     from antrules.study.compare import compare as compare

@@ -2,12 +2,13 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from antrules.model.text.phrases import label_text
 from antrules.study.evaluation import Evaluation
 from antrules.study.measures import Measure
+from antrules.text_tables import aligned_lines
 
 
 def print_json(content: Any) -> None:
@@ -32,13 +33,15 @@ def details(results: Evaluation) -> Iterator[str]:
     names = [label_text(label) for label in results.classes]
     yield "AUC: " + ("needs rows of two classes." if math.isnan(results.auc) else f"{results.auc:.3f}.")
     yield "\nConfusion matrix (true class down, predicted class across)"
-    yield from _columns([["", *names], *([name, *row] for name, row in zip(names, results.confusion, strict=True))])
+    yield from aligned_lines(
+        [["", *names], *([name, *row] for name, row in zip(names, results.confusion, strict=True))]
+    )
     classes = [
         [name, row["rows"], _percent(row["recall"]), _range(row["low"], row["high"]), *_auc(row)]
         for name, row in zip(names, results.per_class().to_dict("records"), strict=True)
     ]
     yield ""
-    yield from _columns([["Class", "Rows", "Recall", "95% interval", "AUC", "95% interval"], *classes])
+    yield from aligned_lines([["Class", "Rows", "Recall", "95% interval", "AUC", "95% interval"], *classes])
     if results.rules is not None:
         records = results.rules.to_dict("records")
         counts = [
@@ -49,7 +52,7 @@ def details(results: Evaluation) -> Iterator[str]:
             for row in records
         ]
         yield "\nThe rows of this table that each rule decides"
-        lines = _columns([["Rule", "Rows", "Correct", "Accuracy", "95% interval"], *counts])
+        lines = aligned_lines([["Rule", "Rows", "Correct", "Accuracy", "95% interval"], *counts])
         yield from (f"{line}  {text}".rstrip() for line, text in zip(lines, ["", *texts], strict=True))
 
 
@@ -65,10 +68,3 @@ def _percent(share: float) -> str:
 
 def _range(low: float, high: float) -> str:
     return "-" if math.isnan(low) else f"{low:.1%} to {high:.1%}"
-
-
-def _columns(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for first, *others in rows:
-        aligned = (str(cell).rjust(width) for cell, width in zip(others, widths[1:], strict=True))
-        yield "  ".join([str(first).ljust(widths[0]), *aligned])

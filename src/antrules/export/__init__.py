@@ -1,6 +1,34 @@
 """Models and results in other languages and forms. Each exporter loads on first use."""
 
+from typing import TYPE_CHECKING
+
 from antrules.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from antrules.export.code.pmml import to_pmml as to_pmml
+    from antrules.export.code.python import to_python as to_python
+    from antrules.export.code.sql import to_sql as to_sql
+    from antrules.export.code.sql import to_where as to_where
+    from antrules.export.experiments.comparisons import comparison_latex as comparison_latex
+    from antrules.export.experiments.comparisons import comparison_markdown as comparison_markdown
+    from antrules.export.experiments.folders import save_comparison as save_comparison
+    from antrules.export.experiments.folders import save_tuning as save_tuning
+    from antrules.export.petri.formats import to_dot as to_dot
+    from antrules.export.petri.formats import to_pnml as to_pnml
+    from antrules.export.petri.picture import plot_net as plot_net
+    from antrules.export.plots.aspects import plot_aspects as plot_aspects
+    from antrules.export.plots.comparisons import plot_accuracy_and_size as plot_accuracy_and_size
+    from antrules.export.plots.comparisons import plot_critical_difference as plot_critical_difference
+    from antrules.export.plots.comparisons import plot_trials as plot_trials
+    from antrules.export.plots.convergence import plot_history as plot_history
+    from antrules.export.plots.effectiveness import plot_effectiveness as plot_effectiveness
+    from antrules.export.plots.memberships import plot_memberships as plot_memberships
+    from antrules.export.plots.results import plot_confusion as plot_confusion
+    from antrules.export.plots.results import plot_front as plot_front
+    from antrules.export.plots.results import plot_rules as plot_rules
+    from antrules.export.plots.timeline import plot_timeline as plot_timeline
+    from antrules.export.plots.tree import to_svg as to_svg
+    from antrules.export.report.page import to_html as to_html
 
 _HOMES: dict[str, str] = {
     "comparison_latex": "experiments.comparisons",

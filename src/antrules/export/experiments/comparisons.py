@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from antrules.export.experiments.text_tables import latex_table, markdown_table, markdown_text, plain_table
+from antrules.text_tables import latex_table, markdown_table, markdown_text, plain_table
 
 if TYPE_CHECKING:
     from antrules.study.compare import Comparison

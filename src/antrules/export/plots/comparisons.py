@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from antrules.errors import InputError, import_extra
 from antrules.export.experiments.comparisons import SCORE_NAMES
+from antrules.export.palette import COLOURS, colour
 from antrules.export.plots.figures import new_figure
 
 if TYPE_CHECKING:
@@ -50,14 +51,15 @@ def plot_accuracy_and_size(comparison: "Comparison", score: str = "accuracy") ->
         raise InputError(f"no learner has {SCORE_NAMES[score]} on every table")
     sizes = comparison.scores("n_conditions").clip(lower=1).map(math.log).mean(skipna=False).map(math.exp).to_dict()
     figure = new_figure(6 + 0.08 * max(map(len, scores.index)), max(4, 0.6 + 0.2 * len(scores)))
-    axes, handles = figure.add_subplot(), []
+    axes = figure.add_subplot()
+    handles = []
     scores = scores.sort_values(ascending=False)
     for number, (name, mean) in enumerate(scores.items()):
-        colour, marker = f"C{number % 10}", _MARKERS[number // 10 % len(_MARKERS)]
+        marker = _MARKERS[number // len(COLOURS) % len(_MARKERS)]
         if math.isnan(sizes[name]):
-            handles.append(axes.axhline(mean, color=colour, linestyle="--", linewidth=1))
+            handles.append(axes.axhline(mean, color=colour(number), linestyle="--", linewidth=1))
         else:
-            handles += axes.plot(sizes[name], mean, marker, color=colour)
+            handles += axes.plot(sizes[name], mean, marker, color=colour(number))
     _label_axes(axes, score, "conditions (geometric mean over tables)")
     key = figure.legend(handles, list(scores.index), loc="outside right upper", frameon=False, fontsize="small")
     for text in key.get_texts():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from antrules.errors import InputError
+from antrules.export.palette import COLOURS, colour
 from antrules.export.plots.figures import new_figure
 from antrules.model.predicates.rules import PredicateRules
 
@@ -22,7 +23,7 @@ def plot_effectiveness(model: Any) -> Any:
     axes, lines = figure.add_subplot(), {}
     for position, label in enumerate(model.target.classes):
         if points := [point for point in model.front if point.prediction == position]:
-            style = {"color": f"C{position % 10}", "marker": _MARKERS[position // 10 % len(_MARKERS)]}
+            style = {"color": colour(position), "marker": _MARKERS[position // len(COLOURS) % len(_MARKERS)]}
             _, nodes, scores, _ = zip(*points, strict=True)
             (lines[label],) = axes.step(nodes, scores, where="post", markerfacecolor="white", **style)
             used = [point for point in points if point.used]

@@ -8,6 +8,7 @@ import numpy as np
 
 from antrules.data.schema import Column, Kind
 from antrules.errors import InputError, unknown_name
+from antrules.export.palette import colour
 from antrules.export.plots.figures import new_figure
 from antrules.model.conditions import Operator
 from antrules.model.fuzzy.memberships import FuzzyTest
@@ -78,7 +79,7 @@ def _styles(model: FuzzyRules, positions: list[int]) -> dict[int, dict[str, str]
     """A colour for each class, and a dash for each of its rules."""
     labels = [model.rules[position].prediction for position in positions]
     return {
-        position: {"color": f"C{label % 10}", "linestyle": _DASHES[labels[:at].count(label) % len(_DASHES)]}
+        position: {"color": colour(label), "linestyle": _DASHES[labels[:at].count(label) % len(_DASHES)]}
         for at, (position, label) in enumerate(zip(positions, labels, strict=True))
     }
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.encoding import category_text
+from antrules.export.palette import colour
 from antrules.export.plots.figures import new_figure
-from antrules.export.report.charts import colour
 
 if TYPE_CHECKING:
     from antrules.study.evaluation import Evaluation

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from html import escape
 
 from antrules.errors import InputError
+from antrules.export.palette import tint
 from antrules.model.base import Model
 from antrules.model.text.phrases import quote
 from antrules.model.trees.base import TreeModel
 
 _LETTER, _LINE, _BOX, _GAP, _PAD = 7.3, 30, 22, 24, 8
 _SPLIT_FILL = "#f2f2f2"
-_CLASS_FILLS = ("#cfe3f5", "#fbdcb9", "#cdebd3", "#f6cfdc", "#e0d7f2", "#f5efb8", "#c8ecec", "#e6d5c7")
 
 
 def to_svg(model: Model) -> str:
@@ -54,7 +54,7 @@ def _draw(model: TreeModel, position: int, top: float) -> Iterator[tuple[str, fl
         if node in tree.leaves:
             leaf = offset + tree.leaves[node]
             text = f"{leaf + 1}. {model.outcome_text(leaf)} {model.figures_text(leaf)}"
-            fill = _CLASS_FILLS[model.backed[leaf] % len(_CLASS_FILLS)]
+            fill = tint(model.backed[leaf])
             yield _link(rights[node], middle, middle), rights[node]
             yield _box(rights[node] + _GAP, middle, text, fill), rights[node] + _GAP + _width(text)
 

@@ -3,15 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#444444")
+from antrules.export.palette import colour
+
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 620, 20, 220
 
 Point = tuple[float, float]
-
-
-def colour(position: int) -> str:
-    return _COLOURS[position % len(_COLOURS)]
 
 
 def bar(parts: Iterable[tuple[str, float]]) -> str:

@@ -7,7 +7,8 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from antrules.data.encoding import category_text
-from antrules.export.report.charts import bar, colour, front_chart
+from antrules.export.palette import colour
+from antrules.export.report.charts import bar, front_chart
 from antrules.export.report.wording import condition_words, rule_words
 from antrules.model.text.phrases import label_text
 

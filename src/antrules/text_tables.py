@@ -1,6 +1,7 @@
-"""A frame of text as an aligned, Markdown or LaTeX table. The first `n_labels` columns are names; the rest, figures."""
+"""Cells as an aligned, Markdown or LaTeX table. The first `n_labels` columns are names; the rest, figures."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -12,14 +13,19 @@ _LATEX = str.maketrans(
 )
 
 
-def plain_table(cells: pd.DataFrame, n_labels: int = 1) -> str:
-    rows = _rows(cells)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+def aligned_lines(rows: Iterable[Sequence[object]], n_labels: int = 1) -> list[str]:
+    """One line for each row, with names to the left of their columns and figures to the right."""
+    texts = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     aligners = [str.ljust] * n_labels + [str.rjust] * (len(widths) - n_labels)
-    return "\n".join(
+    return [
         "  ".join(align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True)).rstrip()
-        for row in rows
-    )
+        for row in texts
+    ]
+
+
+def plain_table(cells: pd.DataFrame, n_labels: int = 1) -> str:
+    return "\n".join(aligned_lines(_rows(cells), n_labels))
 
 
 def markdown_table(cells: pd.DataFrame, n_labels: int = 1) -> str:
