@@ -29,10 +29,11 @@ _FAR_SHARE = 0.05
 
 def time_numbers(order: pd.Series) -> Floats:
     """Dates, numbers, ordered categories or text such as 2020-12-31, as numbers that sort in the same way."""
-    column, values = learn_column("order", order, {}, False)
+    name = str(order.name or "order")
+    column, values = learn_column(name, order, {}, False)
     if column.kind is Kind.CATEGORY:
         kind = Kind.NUMBER if column.coded else Kind.DATE
-        values = encode(Column("order", kind), order.astype(object))
+        values = encode(Column(name, kind), order.astype(object))
     return np.asarray(values, np.float64)
 
 
@@ -60,6 +61,11 @@ def find_order(dataset: Dataset, tested: Collection[str] = (), answers: NDArray[
         if is_free_date and _come_in_runs(times, answers[is_known]):
             return column.name
     return None
+
+
+def column_times(dataset: Dataset, name: str) -> Floats:
+    """The times in a column that `find_order` chose. A row without one counts as early."""
+    return np.nan_to_num(dataset.values[name], nan=-np.inf)
 
 
 def _is_sorted(times: Floats) -> bool:

@@ -69,6 +69,7 @@ class _TaskLearner(Learner):
         with self._crew() as crew:
             search = TaskSearch(without_identifiers(inputs, frame, group_numbers(answers[0])), recipe, seed, crew)
             self._adopt(self._learn(search, answers), frame, seed)
+        self._warn_if_no_rule()
         self.recipe_, self.history_ = recipe, history_frame(search.histories)
         return self
 

@@ -21,6 +21,7 @@ from antrules.data.frames import Frame, as_array, as_frame
 from antrules.data.identifiers import find_identifiers, without
 from antrules.errors import InputError, listing
 from antrules.kernels.threads import thread_count
+from antrules.learners.advice import NoRuleWarning, no_rule_message
 from antrules.model.base import Classifier, Model
 from antrules.parameters import require_number
 from antrules.search.shared.crew import Crew
@@ -80,6 +81,10 @@ class Learner(BaseEstimator):
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
 
+    def _warn_if_no_rule(self) -> None:
+        if not self.model_.n_conditions:
+            warnings.warn(no_rule_message(self.get_params(deep=False)), NoRuleWarning, stacklevel=4)
+
     def _checked(self, table: Any) -> Frame:
         """Unlike the model, which needs only the columns in its rules, an estimator expects all it was fitted on."""
         check_is_fitted(self, "model_")
@@ -110,6 +115,7 @@ class ClassLearner(ClassifierMixin, Learner):
         warn_of_column_vector(labels)
         self._adopt(self._learn(dataset, seed, **extras), frame, seed)
         self.classes_ = self.model_.classes
+        self._warn_if_no_rule()
         return self
 
     def _dataset(self, frame: Frame, labels: Any, sample_weight: Any, groups: Any = None) -> Dataset:

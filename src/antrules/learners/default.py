@@ -10,7 +10,7 @@ from sklearn.base import clone
 from antrules.data.dataset import Dataset, row_values
 from antrules.data.frames import as_frame
 from antrules.data.schema import Kind
-from antrules.data.times import time_numbers
+from antrules.data.times import column_times, find_order, time_numbers
 from antrules.errors import InputError, listing, unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
@@ -113,7 +113,11 @@ class AntRulesClassifier(ClassLearner):
             require_number("complexity", complexity, 1e-6)
         frame, seed = as_frame(X), self._seed()
         dataset = self._dataset(frame, y, sample_weight, groups)
-        times = None if order is None else time_numbers(row_values("order", order, frame.n_rows, sample_weight))
+        if order is None:
+            name = find_order(dataset)
+            times = None if name is None else column_times(dataset, name)
+        else:
+            times = time_numbers(row_values("order", order, frame.n_rows, sample_weight))
         class_weights = resolve_class_weights(dataset, self.class_weight)
         with self._crew() as crew:
             front = size_front(
