@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,27 @@ BOOLEAN_CATEGORIES = ("false", "true")
 
 
 @dataclass(frozen=True)
+class Notation:
+    """How the training file wrote a column. Text that is scored later is read in the same way.
+
+    Attributes:
+        decimal: The decimal mark. None means plain numbers, such as 1234.5.
+        thousands: The other mark separated thousands.
+        percent_limit: In a column of percentages, the largest bare number that passes for a fraction: 1 is 100%.
+        date_order: Whether 03/04/2020 started with the day or the month, if the file had such dates.
+        first_year: The earliest year that two digits stood for, if the user said.
+        missing: The words and numbers that the user named as meaning a blank. They do so in every source.
+    """
+
+    decimal: Literal[".", ","] | None = None
+    thousands: bool = False
+    percent_limit: float | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    first_year: int | None = None
+    missing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Column:
     """One input column.
 
@@ -35,6 +56,8 @@ class Column:
         coded: The categories were numbers in the training table, so a database holds them as numbers.
         percent: True if the training file wrote 12% for 0.12, and False if it had bare numbers beyond ±1. Readers
             refuse a file that does the opposite, since its numbers may be a hundred times off.
+        notation: How its text is read. None in a model of format 1, whose files are read as if for training.
+        had_blanks: Whether any training row lacked a value. None if that is not known.
     """
 
     name: str
@@ -43,6 +66,12 @@ class Column:
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     coded: bool = False
     percent: bool | None = field(default=None, compare=False)
+    notation: Notation | None = field(default=Notation(), compare=False)
+    had_blanks: bool | None = field(default=None, compare=False)
+
+    @property
+    def missing_words(self) -> tuple[str, ...]:
+        return self.notation.missing if self.notation else ()
 
     @property
     def is_continuous(self) -> bool:

@@ -295,7 +295,7 @@ class PredicateRules(Classifier):
         spatial = self.geography.columns
         columns, *details = legend(self.schema, set(self.used_columns) - set(spatial))
         for name in map(quote, spatial):
-            columns = columns.replace(f" {name} (category)", f" {name} (geometry)")
+            columns = columns.replace(f" {name} (category", f" {name} (geometry")
         yield from (columns, *details)
 
 

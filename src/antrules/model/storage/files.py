@@ -17,7 +17,8 @@ from antrules.model.rule_list import RuleList
 from antrules.model.rule_model import FIRST_MATCH
 from antrules.model.rule_set import RuleSet
 from antrules.model.stack.stack import Stack
-from antrules.model.storage.records import expect, parse_schema, schema_record
+from antrules.model.storage.columns import parse_schema, schema_record
+from antrules.model.storage.records import expect
 from antrules.model.text.page import Page
 from antrules.model.trees.models import ClassTrees, DecisionTree
 from antrules.model.vote import Vote

@@ -5,22 +5,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, TypeVar
 
-from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Label, Schema, Target
+from antrules.data.schema import Kind, Label, Schema, Target
 from antrules.model.conditions import Condition, Conjunction, Operator
 from antrules.model.rules import Rule
 
 Record = Mapping[str, Any]
 Expected = TypeVar("Expected")
-
-
-def schema_record(schema: Schema) -> Record:
-    return {"named": schema.named, "columns": [_column_record(column) for column in schema.columns]}
-
-
-def parse_schema(record: Record) -> Schema:
-    columns = tuple(map(_parse_column, expect(record["columns"], list)))
-    _require_distinct([column.name for column in columns], "column")
-    return Schema(columns, expect(record["named"], bool))
 
 
 def target_record(target: Target) -> Record:
@@ -92,30 +82,6 @@ def expect(value: Any, kind: type[Expected]) -> Expected:
     if not isinstance(value, kind):
         raise TypeError(f"expected {kind.__name__}, found {value!r:.60}")
     return value
-
-
-def _column_record(column: Column) -> Record:
-    record: dict[str, Any] = {"name": column.name, "kind": column.kind.value}
-    if column.percent is not None:
-        record["percent"] = column.percent
-    details = {"categories": column.categories, "spellings": dict(column.spellings), "coded": column.coded}
-    return record if column.is_continuous else record | details
-
-
-def _parse_column(record: Record) -> Column:
-    column = Column(expect(record["name"], str), Kind(record["kind"]))
-    if column.is_continuous:
-        return (
-            Column(column.name, column.kind, percent=expect(record["percent"], bool)) if "percent" in record else column
-        )
-    categories = parse_texts(record["categories"])
-    spellings = {category: parse_texts(others) for category, others in expect(record["spellings"], dict).items()}
-    _require_distinct([*categories, *(other for others in spellings.values() for other in others)], "category")
-    if not set(spellings) <= set(categories):
-        raise ValueError(f"{column.name!r} has spellings of a category that it lacks")
-    if column.kind is Kind.BOOLEAN and categories != BOOLEAN_CATEGORIES:
-        raise ValueError(f"the categories of {column.name!r} must be false and true")
-    return Column(column.name, column.kind, categories, spellings, expect(record["coded"], bool))
 
 
 def parse_texts(values: Any) -> tuple[str, ...]:

@@ -2,25 +2,34 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from typing import Any
 
-from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Schema
+from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Notation, Schema
 from antrules.errors import InputError, unknown_name
 from antrules.model.conditions import Condition
-from antrules.model.text.phrases import quote, value_name
+from antrules.model.text.phrases import number_text, quote, value_name
 from antrules.model.text.tokens import Line, require_distinct
 
 COLUMNS, POSITIONS = "Columns:", "Unnamed columns, taken by position:"
 VALUES, ORDER, SPELLINGS = "Values of", "Order of", "Spellings in"
+BLANKS = "Also blank"
 
 _MOST_LISTED = 30
 _MOST_UNNAMED = 10_000_000
+_DECIMALS = {".": "decimal point", ",": "decimal comma"}
+_DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
+_THOUSANDS = "thousands marked"
+_FIRST_YEAR = "years from"
+_PERCENT = "percent"
+_PERCENT_LIMIT = "up to"
+_HAD_BLANKS = "has blanks"
 
 
 def legend(schema: Schema, described: Collection[str]) -> Iterator[str]:
     """The described columns in full. The others are named too, unless the table is wide."""
     is_narrow = len(schema.columns) <= _MOST_LISTED
     listed = [column for column in schema.columns if is_narrow or column.name in described]
-    kinds = (f"{quote(column.name)} ({'coded ' * column.coded}{column.kind})" for column in listed)
+    kinds = (f"{quote(column.name)} ({'coded ' * column.coded}{', '.join(_traits(column))})" for column in listed)
     yield f"{COLUMNS} {', '.join(kinds)}".rstrip()
     if not schema.named:
         yield f"{POSITIONS} {len(schema.columns)}"
@@ -32,6 +41,33 @@ def legend(schema: Schema, described: Collection[str]) -> Iterator[str]:
             yield f"{VALUES} {name}: {', '.join(values)}".rstrip()
         if groups := [" = ".join(map(quote, (first, *others))) for first, others in column.spellings.items()]:
             yield f"{SPELLINGS} {name}: {', '.join(groups)}"
+    yield from _blank_words(listed)
+
+
+def _traits(column: Column) -> Iterator[str]:
+    """The column's kind, and whatever was unusual about it in training."""
+    notation = column.notation or Notation()
+    yield column.kind
+    if notation.decimal:
+        yield _DECIMALS[notation.decimal]
+    if notation.thousands:
+        yield _THOUSANDS
+    if column.percent:
+        limit = notation.percent_limit or 1
+        yield _PERCENT if limit == 1 else f"{_PERCENT} {_PERCENT_LIMIT} {number_text(100 * limit)}"
+    if notation.date_order:
+        yield _DATE_ORDERS[notation.date_order]
+    if notation.first_year is not None:
+        yield f"{_FIRST_YEAR} {notation.first_year}"
+    if column.had_blanks:
+        yield _HAD_BLANKS
+
+
+def _blank_words(columns: list[Column]) -> Iterator[str]:
+    for words in filter(None, dict.fromkeys(column.missing_words for column in columns)):
+        names = [quote(column.name) for column in columns if column.missing_words == words]
+        where = "" if len(names) == len(columns) else f" in {', '.join(names)}"
+        yield f"{BLANKS}{where}: {', '.join(map(quote, words))}"
 
 
 class Legend:
@@ -53,7 +89,10 @@ class Legend:
 
     def admit(self, condition: Condition) -> Condition:
         self._extend(condition.column, condition.categories)
-        condition.check(self.column(condition.column))
+        column = self.column(condition.column)
+        condition.check(column)
+        if column.percent is None and isinstance(condition.value, float) and abs(condition.value) > 1:
+            self._columns[column.name] = replace(column, percent=False)  # such a cut is not meant for fractions
         return condition
 
     def read_columns(self, line: Line) -> None:
@@ -88,6 +127,13 @@ class Legend:
             spellings = {**column.spellings, category: (*column.spellings.get(category, ()), *others)}
             self._columns[name] = replace(column, spellings=spellings)
 
+    def read_blanks(self, line: Line) -> None:
+        names = line.series(line.name) if line.accept("in") else list(self._columns)
+        line.expect(":")
+        words = line.series(line.name)
+        for column in map(self.column, names):
+            self._columns[column.name] = _noting(column, missing=(*column.missing_words, *words))
+
     def _read_categories(self, line: Line, kind: Kind, separator: str) -> None:
         column = self.column(line.name())
         if column.kind is not kind or column.categories:
@@ -108,8 +154,43 @@ class Legend:
 def _read_column(line: Line) -> Column:
     name = line.name()
     line.expect("(")
-    coded, kind = line.accept("coded"), line.name()
+    coded = line.accept("coded")
+    kind = line.name()
     if kind not in list(Kind):
         raise unknown_name("kind of column", kind, map(str, Kind))
+    categories = BOOLEAN_CATEGORIES if kind == Kind.BOOLEAN else ()
+    column = Column(name, Kind(kind), categories, coded=coded, had_blanks=False)
+    while line.accept(","):
+        column = _read_trait(line, column)
     line.expect(")")
-    return Column(name, Kind(kind), BOOLEAN_CATEGORIES if kind == Kind.BOOLEAN else (), coded=coded)
+    return column
+
+
+def _read_trait(line: Line, column: Column) -> Column:
+    if line.accept(_HAD_BLANKS):
+        return replace(column, had_blanks=True)
+    known = [_HAD_BLANKS]
+    if column.kind is Kind.NUMBER:
+        known += [*_DECIMALS.values(), _THOUSANDS, _PERCENT]
+        if mark := _read_choice(line, _DECIMALS):
+            return _noting(column, decimal=mark)
+        if line.accept(_THOUSANDS):
+            return _noting(column, thousands=True)
+        if line.accept(_PERCENT):
+            limit = line.amount() / 100 if line.accept(_PERCENT_LIMIT) else 1.0
+            return _noting(replace(column, percent=True), percent_limit=limit)
+    if column.kind is Kind.DATE:
+        known += [*_DATE_ORDERS.values(), _FIRST_YEAR]
+        if order := _read_choice(line, _DATE_ORDERS):
+            return _noting(column, date_order=order)
+        if line.accept(_FIRST_YEAR):
+            return _noting(column, first_year=int(line.amount()))
+    line.refuse(" or ".join(map(repr, known)))
+
+
+def _read_choice(line: Line, phrases: dict[str, str]) -> str | None:
+    return next((choice for choice, phrase in phrases.items() if line.accept(phrase)), None)
+
+
+def _noting(column: Column, **changes: Any) -> Column:
+    return replace(column, notation=replace(column.notation or Notation(), **changes))

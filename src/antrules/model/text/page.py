@@ -42,6 +42,7 @@ class Page:
         self.notes(legend.VALUES, self._legend.read_values)
         self.notes(legend.ORDER, self._legend.read_order)
         self.notes(legend.SPELLINGS, self._legend.read_spellings)
+        self.notes(legend.BLANKS, self._legend.read_blanks)
         if any(line.accept(RECOUNTED) for line in self.take(BRACKETS)):
             self.origin[RECOUNTED] = True
 
