@@ -90,7 +90,8 @@ def p_text(p: float) -> str:
 
 
 def _sections(comparison: "Comparison", score: str, is_brief: bool = False) -> Iterator[_Section]:
-    n_tables, ranking = comparison.results["table"].nunique(), comparison.ranking(score)
+    n_tables = comparison.results["table"].nunique()
+    ranking = comparison.ranking(score)
     cells = _figure_cells(comparison.summary())
     if ranking and ranking.unit == "tables":
         cells["Rank"] = cells["Learner"].map(ranking.ranks.map("{:.2f}".format)).fillna("")

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from antrules.study.tune import Tuning
 
 _MARKERS = "osD^v"
-_MOST_PANELS, _PANELS_ACROSS = 12, 3
+_MOST_PANELS = 12
+_PANELS_ACROSS = 3
 
 
 def plot_critical_difference(comparison: "Comparison", score: str = "accuracy") -> Any:
@@ -21,15 +22,18 @@ def plot_critical_difference(comparison: "Comparison", score: str = "accuracy") 
     ranking = comparison.ranking(score)
     if ranking is None:
         raise InputError(f"ranks need two learners that have {SCORE_NAMES[score]} on every table")
-    ranks, half = ranking.ranks, math.ceil(len(ranking.ranks) / 2)
+    ranks = ranking.ranks
+    half = math.ceil(len(ranking.ranks) / 2)
     first_label = 1.2 + 0.5 * len(ranking.groups)
     margin = 0.085 * max(map(len, ranks.index)) + 0.7
     figure = new_figure(4.5 + 2 * margin, 1.1 + 0.24 * (first_label + half))
     axes = figure.add_subplot()
-    left, right = 1 - 0.03 * len(ranks), 1.03 * len(ranks)
+    left = 1 - 0.03 * len(ranks)
+    right = 1.03 * len(ranks)
     for place, (name, rank) in enumerate(ranks.items()):
         is_left = place < half
-        depth, edge = first_label + (place if is_left else len(ranks) - 1 - place), left if is_left else right
+        depth = first_label + (place if is_left else len(ranks) - 1 - place)
+        edge = left if is_left else right
         axes.plot([rank, rank, edge], [0, depth, depth], color="0.45", linewidth=0.8)
         label = f"{name} ({rank:.2f}) " if is_left else f" {name} ({rank:.2f})"
         axes.text(edge, depth, label, ha="right" if is_left else "left", va="center", parse_math=False)

@@ -11,7 +11,8 @@ from antrules.export.plots.figures import new_figure
 def plot_history(history: pd.DataFrame) -> Any:
     """A matplotlib figure of a learner's `history_`. The searches of one fit stand side by side."""
     figure = new_figure(8, 3.5)
-    axes, steps = figure.subplots(), np.arange(1, len(history) + 1)
+    axes = figure.subplots()
+    steps = np.arange(1, len(history) + 1)
     starts = np.flatnonzero(history["iteration"] == 1)[1:]
     axes.plot(steps, history["iteration_best"], ".", markersize=3, color="0.6", label="Best of the iteration")
     gapped = (np.insert(np.asarray(values, float), starts, np.nan) for values in (steps, history["best"]))

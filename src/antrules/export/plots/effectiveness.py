@@ -20,7 +20,8 @@ def plot_effectiveness(model: Any) -> Any:
     if not isinstance(model, PredicateRules) or not model.front:
         raise InputError("only rules that the genetic learner found have a front to plot")
     figure = new_figure(7.5, 4.2)
-    axes, lines = figure.add_subplot(), {}
+    axes = figure.add_subplot()
+    lines = {}
     for position, label in enumerate(model.target.classes):
         if points := [point for point in model.front if point.prediction == position]:
             style = {"color": colour(position), "marker": _MARKERS[position // len(COLOURS) % len(_MARKERS)]}
@@ -31,7 +32,8 @@ def plot_effectiveness(model: Any) -> Any:
     axes.set(xlabel="size in nodes (filled: in the model)", ylabel="effectiveness on the training rows")
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.spines[["top", "right"]].set_visible(False)
-    names, columns = list(map(str, lines)), 1 + len(lines) // 16
+    names = list(map(str, lines))
+    columns = 1 + len(lines) // 16
     key = figure.legend(lines.values(), names, loc="outside right upper", ncols=columns, frameon=False)
     for text in key.get_texts():
         text.set_parse_math(False)

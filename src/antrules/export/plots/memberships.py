@@ -14,7 +14,8 @@ from antrules.model.conditions import Operator
 from antrules.model.fuzzy.memberships import FuzzyTest
 from antrules.model.fuzzy.rules import FuzzyRules
 
-_MOST_COLUMNS, _PANELS_ACROSS = 9, 3
+_MOST_COLUMNS = 9
+_PANELS_ACROSS = 3
 _DASHES = ("-", "--", ":", "-.")
 
 
@@ -91,7 +92,8 @@ def _draw_panel(
     margin = 0.08 * (max(knots) - min(knots)) or 1.0
     lines = {}
     for position, tests in bounds.items():
-        left, right = [(min(knots) - margin, 1)], [(max(knots) + margin, 1)]
+        left = [(min(knots) - margin, 1)]
+        right = [(max(knots) + margin, 1)]
         for test in tests:
             if test.condition.operator is Operator.AT_LEAST:
                 left = [(test.limit_number, 0), (test.condition.cut, 1)]

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def plot_rules(results: "Evaluation") -> Any:
     """A bar for each rule: the rows that it decides, by true class. Takes the result of `evaluate`."""
     assert results.rules is not None and results.rule_classes is not None
-    rules, counts = results.rules.to_dict("records"), results.rule_classes
+    rules = results.rules.to_dict("records")
+    counts = results.rule_classes
     names = [
         f"{rule['rule']}. {rule['conditions'] or 'otherwise'}: {category_text(rule['prediction'])}" for rule in rules
     ]
@@ -39,7 +40,8 @@ def plot_rules(results: "Evaluation") -> Any:
 
 def plot_confusion(results: "Evaluation") -> Any:
     """The confusion matrix, each row shaded by its share of the true class."""
-    names, counts = list(map(category_text, results.classes)), results.confusion
+    names = list(map(category_text, results.classes))
+    counts = results.confusion
     shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
     axes = new_figure(3 + 0.45 * len(names), 2.6 + 0.45 * len(names)).subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
@@ -54,7 +56,8 @@ def plot_confusion(results: "Evaluation") -> Any:
 
 def plot_front(front: pd.DataFrame) -> Any:
     """Cross-validated accuracy against size. Takes the result of `AntRulesClassifier.front`."""
-    ordered, axes = front.sort_values("n_conditions"), new_figure(6, 3.5).subplots()
+    ordered = front.sort_values("n_conditions")
+    axes = new_figure(6, 3.5).subplots()
     axes.plot(ordered["n_conditions"], 100 * ordered["accuracy"], marker="o", color=colour(0))
     axes.set(xlabel="Conditions", ylabel="Accuracy on unseen rows, %")
     return axes.figure

@@ -10,7 +10,11 @@ from antrules.model.base import Model
 from antrules.model.text.phrases import quote
 from antrules.model.trees.base import TreeModel
 
-_LETTER, _LINE, _BOX, _GAP, _PAD = 7.3, 30, 22, 24, 8
+_LETTER = 7.3
+_LINE = 30
+_BOX = 22
+_GAP = 24
+_PAD = 8
 _SPLIT_FILL = "#f2f2f2"
 
 
@@ -18,7 +22,9 @@ def to_svg(model: Model) -> str:
     """An SVG drawing of a tree model. Leaves carry their rule numbers, and take their class's colour."""
     if not isinstance(model, TreeModel):
         raise InputError(f"only a tree can be drawn, not a {getattr(model, 'kind', type(model).__name__)} model")
-    shapes, width, top = [], 0.0, float(_LINE)
+    shapes = []
+    width = 0.0
+    top = float(_LINE)
     for position, tree in enumerate(model.trees):
         for shape, right in _draw(model, position, top):
             shapes.append(shape)
@@ -38,14 +44,16 @@ def to_svg(model: Model) -> str:
 
 def _draw(model: TreeModel, position: int, top: float) -> Iterator[tuple[str, float]]:
     """Each shape of one tree, and its right edge."""
-    tree, offset = model.trees[position], model.offsets[position]
+    tree = model.trees[position]
+    offset = model.offsets[position]
     heights = {node: top + _LINE * leaf for node, leaf in tree.leaves.items()}
     for node in reversed(range(len(tree.depths))):
         if children := tree.children[node]:
             heights[node] = (heights[children[0]] + heights[children[-1]]) / 2
     rights: list[float] = []
     for node, parent in enumerate(tree.parents):
-        left, middle = rights[parent] + _GAP if node else _PAD, heights[node]
+        left = rights[parent] + _GAP if node else _PAD
+        middle = heights[node]
         if node:
             yield _link(rights[parent], heights[parent], middle), left
         text = tree.branch_text(model.schema, node) if node else model.tree_title(position) or quote(model.target.name)
