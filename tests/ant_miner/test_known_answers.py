@@ -284,14 +284,14 @@ def test_pessimistic_list_quality(nominal):
 
 def test_an_attribute_walk_draws_open_vertices_by_their_present_pheromone(nominal):
     ant = nominal(graph="attribute", colony="population")
-    trails, ant.ant.appeal[:] = ant.search.trails, [1, 0, 1, 1, 1]
+    trails, ant.ant.heuristics[:] = ant.search.trails, [1, 0, 1, 1, 1]
     open_tables(trails, 1)
     seed_stream(ant.ant.stream, 0, 0)
     for change in (lambda: None, lambda: adjust(trails, 0, 1, 9, 0, 1e9), lambda: adjust(trails, 0, 2, 4, 0, 1e9)):
         for step in (change, lambda: evaporate(trails, 1, 0, 2 * trails.initial)):
             step()
             draws = [attribute_walk._draw_vertex(ant.search, ant.ant, 0) for _ in range(1500)]
-            odds = ant.pheromone() * ant.ant.appeal
+            odds = ant.pheromone() * ant.ant.heuristics
             assert np.bincount(draws, minlength=5) / 1500 == pytest.approx(odds / odds.sum(), abs=0.04)
 
 

@@ -157,11 +157,13 @@ class AntMinerClassifier(ClassLearner):
         )
 
     def _learn(self, dataset: Dataset, seed: int) -> Classifier:
-        recipe, class_weights = self._recipe(), resolve_class_weights(dataset, self.class_weight)
+        recipe = self._recipe()
+        class_weights = resolve_class_weights(dataset, self.class_weight)
         with self._crew() as crew:
             search = ClassifierSearch(dataset, recipe, class_weights, crew)
             model = search.run(seed)
-        self.recipe_, self.history_ = recipe, history_frame(search.histories)
+        self.recipe_ = recipe
+        self.history_ = history_frame(search.histories)
         return model
 
 

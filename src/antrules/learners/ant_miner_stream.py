@@ -79,13 +79,19 @@ class StreamAntMinerClassifier(ClassLearner):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Take the next rows. `classes` is optional: it only declares classes before they arrive."""
         if hasattr(self, "stream_"):
-            frame, stream = self._checked(X), self.stream_
-            schema, known = self._schema, self.model_.target
+            frame = self._checked(X)
+            stream = self.stream_
+            schema = self._schema
+            known = self.model_.target
         else:
-            frame, stream, schema, known = as_frame(X), self._new_stream(), None, None
+            frame = as_frame(X)
+            stream = self._new_stream()
+            schema = None
+            known = None
             if classes is not None:
                 known = encode_labels(as_series(classes).rename(getattr(y, "name", None)))[0]
-        batch, earlier = encode_batch(frame, y, schema, known), stream.model
+        batch = encode_batch(frame, y, schema, known)
+        earlier = stream.model
         warn_of_column_vector(y)
         with self._crew() as crew:
             model = stream.learn(batch, crew)

@@ -64,13 +64,16 @@ class _TaskLearner(Learner):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from an array or a pandas or polars frame, as it is. Rows that weigh 0 have no influence."""
-        frame, seed, recipe = as_frame(X), self._seed(), self._recipe()
+        frame = as_frame(X)
+        seed = self._seed()
+        recipe = self._recipe()
         inputs, answers = make_inputs(frame, self._answer_columns(y), sample_weight)
         with self._crew() as crew:
             search = TaskSearch(without_identifiers(inputs, frame, group_numbers(answers[0])), recipe, seed, crew)
             self._adopt(self._learn(search, answers), frame, seed)
         self._warn_if_no_rule()
-        self.recipe_, self.history_ = recipe, history_frame(search.histories)
+        self.recipe_ = recipe
+        self.history_ = history_frame(search.histories)
         return self
 
     def describe(self) -> str:
@@ -177,7 +180,8 @@ class MultiLabelAntMiner(_LabelsLearner):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
         tags.target_tags.single_output = False
         return tags
 

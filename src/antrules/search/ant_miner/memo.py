@@ -59,7 +59,9 @@ def recall_word(memo: Bits, key: Key) -> tuple[bool, np.uint64]:
 @inline
 def store_word(memo: Bits, key: Key, word: np.uint64) -> None:
     entry = memo[key[0] & np.uint64(len(memo) - 1)]
-    entry[0], entry[1], entry[2] = key[0] ^ word, key[1] ^ word, word
+    entry[0] = key[0] ^ word
+    entry[1] = key[1] ^ word
+    entry[2] = word
 
 
 @inline

@@ -17,15 +17,22 @@ from antrules.model.conditions import Conjunction
 from antrules.model.rules import Rule
 from antrules.search.ant_miner.graphs.attribute_walk import AttributeWalk
 from antrules.search.ant_miner.graphs.dag import Dag
-from antrules.search.ant_miner.graphs.layouts import MAX_MIN_INITIAL, construct
+from antrules.search.ant_miner.graphs.layouts import MAX_MIN_INITIAL, build_graph
 from antrules.search.ant_miner.graphs.terms import TERM, UNDECIDED, Graph
 from antrules.search.ant_miner.memo import new_vector_memo, new_word_memo
 from antrules.search.ant_miner.pheromone.archives import age
 from antrules.search.ant_miner.pheromone.trails import clear, new_trails
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.drafting import N_DRAWN_MEASURES, REJECTED
-from antrules.search.ant_miner.rules.solutions import BEST, NO_TICKET, head_of, load_solution, new_solutions
-from antrules.search.ant_miner.schemes import run_colony
+from antrules.search.ant_miner.rules.solutions import (
+    BEST,
+    NO_TICKET,
+    head_of,
+    load_solution,
+    new_solutions,
+    working_slot,
+)
+from antrules.search.ant_miner.schemes import LOCAL_EVAPORATION, run_colony
 from antrules.search.ant_miner.state import DRAFT, PROGRESS, Ant, Search, SearchSettings
 from antrules.search.ant_miner.table.decoding import archive_terms, conditions_of
 from antrules.search.ant_miner.table.ranks import new_sieve, rank_columns
@@ -34,7 +41,6 @@ from antrules.search.shared.crew import Crew
 from antrules.search.shared.entropy_cuts import new_splitter
 from antrules.search.shared.sorted_rows import NO_CLASS, Rows, as_weight, majority, sort_rows
 
-_LOCAL_EVAPORATION = 0.1
 # With fewer numeric columns, or classes, than this, a value costs less than the extra draws.
 _WORTH_DEFERRING = 6
 
@@ -61,20 +67,23 @@ class Miner:
         crew: Crew,
         n_labels: int,
     ) -> None:
-        self.recipe, self.columns, self.crew = recipe, columns, crew
+        self.recipe = recipe
+        self.columns = columns
+        self.crew = crew
         self.histories: list[Floats] = []
         self._incumbent = 0
         own = {"quality": recipe.quality, "heuristic": recipe.heuristic}
         self._formulas = {module: compile_formula(choice) for module, choice in own.items() if callable(choice)}
         addresses = {module: formula.address for module, formula in self._formulas.items()}
-        n_rows, settings = len(rows.labels), _settings(recipe, rows, seed, crew.n_threads, addresses)
+        n_rows = len(rows.labels)
+        settings = _settings(recipe, rows, seed, crew.n_threads, addresses)
         max_rules = max(n_labels, _max_rules(settings, rows))
         n_tables = (max_rules if settings.levelled else n_labels) * (
             len(rows.class_totals) if settings.class_per_ant else 1
         )
         ranks = rank_columns(values, rows)
-        layout, graph, trails = construct(recipe, columns, ranks, rows, n_tables)
-        n_slots = 1 + 2 * settings.n_threads + (settings.n_ants if settings.stubborn else 1)
+        layout, graph, trails = build_graph(recipe, columns, ranks, rows, n_tables)
+        n_slots = working_slot(settings.n_threads) + (settings.n_ants if settings.stubborn else 1)
         all_rows = pack(np.ones(n_rows, bool))
         n_dynamic = int((graph.vertices["high"] == UNDECIDED).sum())
         self.search = Search(
@@ -95,7 +104,8 @@ class Miner:
             progress=np.zeros(1, PROGRESS),
             history=np.empty((settings.iterations, 2)),
         )
-        n_ants, n_cells = settings.iterations * settings.n_ants, n_rows * len(columns)
+        n_ants = settings.iterations * settings.n_ants
+        n_cells = n_rows * len(columns)
         rules_each = max_rules if settings.builds_lists else n_labels
         is_bounded = not (self._formulas or settings.dynamic_heuristic)
         self._most_steps = n_ants * rules_each * n_cells if is_bounded else math.inf
@@ -106,15 +116,18 @@ class Miner:
 
     def remaining_totals(self) -> np.ndarray[Any, Any]:
         """The weight of each class among the remaining rows."""
-        rows, remaining = self.search.rows, self.remaining_rows()
+        rows = self.search.rows
+        remaining = self.remaining_rows()
         weights = rows.weights[remaining] if len(rows.weights) else None
         return np.bincount(rows.labels[remaining], weights, len(rows.class_totals)).astype(np.int64)
 
     def rows_of(self, rule: FoundRule) -> Bits:
         """All the rows that a rule covers, whether they remain or not."""
-        ranks, covered = self.search.ranks, self.search.all_rows.copy()
+        ranks = self.search.ranks
+        covered = self.search.all_rows.copy()
         for _, column, low, high, negated, _ in rule.terms.tolist():
-            below, order = ranks.rows_below[column], ranks.order[column]
+            below = ranks.rows_below[column]
+            order = ranks.order[column]
             members = np.zeros(len(order), bool)
             if negated:
                 members[order[: below[ranks.n_ranks[column]]]] = True
@@ -149,11 +162,15 @@ class Miner:
 
     def run(self, label: int = NO_CLASS, context: str = "") -> list[FoundRule]:
         """Run one colony on the remaining rows, and return the rules of its best solution."""
-        search, settings = self.search, self.search.settings
+        search = self.search
+        settings = self.search.settings
         search.solutions.heads["ticket"][: self._incumbent or None] = NO_TICKET
         search.progress[:] = 0
-        progress, best = search.progress[0], head_of(search.solutions, BEST)
-        progress.label, progress.q0, progress.local_evaporation = label, settings.q0, _LOCAL_EVAPORATION
+        progress = search.progress[0]
+        best = head_of(search.solutions, BEST)
+        progress.label = label
+        progress.q0 = settings.q0
+        progress.local_evaporation = LOCAL_EVAPORATION
         progress.incumbent = self._incumbent
         progress.hybrid_terms = settings.hybrid_terms or len(self.columns)
         progress.remaining_rows = self.remaining_totals().sum() * search.rows.unit
@@ -167,7 +184,8 @@ class Miner:
         self.histories.append(search.history[: progress.iteration].copy())
         if best.ticket == NO_TICKET or best.quality == REJECTED:
             return []
-        rules, all_terms = search.solutions.rules[BEST, : best.n_rules], search.solutions.terms[BEST]
+        rules = search.solutions.rules[BEST, : best.n_rules]
+        all_terms = search.solutions.terms[BEST]
         found = []
         for first, n_terms, label, table, _, quality, *_ in rules.tolist():
             if n_terms:
@@ -232,14 +250,17 @@ def _max_rules(settings: SearchSettings, rows: Rows) -> int:
 
 
 def _new_ant(search: Search, thread: int) -> Ant:
-    rows, n_vertices = search.rows, len(search.graph.vertices)
-    n_rows, n_classes, depth = len(rows.labels), len(rows.class_totals), len(search.ranks.n_ranks) + 2
+    rows = search.rows
+    n_vertices = len(search.graph.vertices)
+    n_rows = len(rows.labels)
+    n_classes = len(rows.class_totals)
+    depth = len(search.ranks.n_ranks) + 2
     covers, term_rows, suffixes = private_zeros((3, depth, len(search.all_rows)), np.uint64)
     totals, base_totals, counts = private_zeros((3, n_classes), np.int64)
     width = max(n_vertices, n_classes, 3) if isinstance(search.layout, Dag) else n_vertices
-    appeal, weights, pheromone, spare_weights = private_zeros((4, width), np.float64)
+    heuristics, weights, pheromone, spare_weights = private_zeros((4, width), np.float64)
     return Ant(
-        slot=1 + 2 * thread,
+        slot=working_slot(thread),
         stream=new_stream(),
         draft=private_zeros((1,), DRAFT),
         terms=private_zeros((depth,), TERM),
@@ -252,7 +273,7 @@ def _new_ant(search: Search, thread: int) -> Ant:
         totals=totals,
         base_totals=base_totals,
         counts=counts,
-        appeal=appeal,
+        heuristics=heuristics,
         barred=private_zeros((width,), np.bool_),
         presumed=private_zeros((width,), np.bool_),
         weights=weights,

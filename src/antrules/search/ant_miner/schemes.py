@@ -18,12 +18,18 @@ from antrules.search.ant_miner.rules.solutions import (
     copy_solution,
     head_of,
     signature,
+    thread_best_slot,
+    working_slot,
 )
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.tasks import constructions  # noqa: F401  (it registers hooks)
 from antrules.search.shared import colony
 from antrules.search.shared.quality import Quality
 
+# The share of a step's pheromone that an ant colony system's ant wears off: the usual value.
+LOCAL_EVAPORATION = 0.1
+# A dynamic colony that is wholly stuck wears off this much more.
+_EXTRA_EVAPORATION = 0.4
 # The self-adjusting hybrid pruner lets a rule keep this many terms more than the best rule so far has.
 _SPARE_TERMS = 2
 # Gives the update a random stream that is not the winning ant's.
@@ -39,19 +45,23 @@ def run_colony(search: Search, ant: Ant) -> bool:
 def _build(search: Search, ant: Ant, ticket: int) -> None:
     if colony.must_stop(search.board):
         return
-    settings, solutions, draft = search.settings, search.solutions, ant.draft[0]
+    settings = search.settings
+    solutions = search.solutions
+    draft = ant.draft[0]
     seed_stream(ant.stream, settings.seed, ticket)
     begin_solution(solutions, ant.slot, ticket)
-    draft.memory = 1 + 2 * settings.n_threads + ticket % settings.n_ants
+    draft.own_best = working_slot(settings.n_threads) + ticket % settings.n_ants
     hooks.construct(search.task, search, ant)
     _keep_if_better(search, ant.slot, ant.slot + 1)
     if settings.stubborn:
-        _keep_if_better(search, ant.slot, draft.memory)
+        _keep_if_better(search, ant.slot, draft.own_best)
 
 
 @colony.update.register
 def _update(search: Search, ant: Ant) -> bool:
-    settings, solutions, progress = search.settings, search.solutions, search.progress[0]
+    settings = search.settings
+    solutions = search.solutions
+    progress = search.progress[0]
     winner = _iteration_best(search)
     if head_of(solutions, winner).ticket != NO_TICKET:
         seed_stream(ant.stream, settings.seed ^ _UPDATE_SALT, head_of(solutions, winner).ticket)
@@ -61,7 +71,7 @@ def _update(search: Search, ant: Ant) -> bool:
         _deposit(search, ant, BEST if settings.update == Update.ACS else winner)
         progress.iteration += 1
     for thread in range(settings.n_threads):
-        head_of(solutions, 2 * thread + 2).ticket = NO_TICKET
+        head_of(solutions, thread_best_slot(thread)).ticket = NO_TICKET
     goes_on = not colony.must_stop(search.board) and _goes_on(search)
     if not goes_on and settings.prune_when == PruneWhen.BEST_SO_FAR and progress.iteration > 0:
         prune_stored_rule(search, ant, BEST)
@@ -77,8 +87,10 @@ def _keep_if_better(search: Search, slot: int, keeper: int) -> None:
 @inline
 def _iteration_best(search: Search) -> int:
     """The best of the threads' bests. The earliest ant wins a tie, as it would on one thread."""
-    solutions, winner = search.solutions, 2
-    for slot in range(4, 2 * search.settings.n_threads + 1, 2):
+    solutions = search.solutions
+    winner = thread_best_slot(0)
+    for thread in range(1, search.settings.n_threads):
+        slot = thread_best_slot(thread)
         order = compare(solutions, slot, winner)
         if order > 0 or (order == 0 and head_of(solutions, slot).ticket < head_of(solutions, winner).ticket):
             winner = slot
@@ -88,7 +100,9 @@ def _iteration_best(search: Search) -> int:
 @routine
 def _track(search: Search, winner: int) -> None:
     """Keep the best solution, and count how long the colony has stood still."""
-    settings, solutions, progress = search.settings, search.solutions, search.progress[0]
+    settings = search.settings
+    solutions = search.solutions
+    progress = search.progress[0]
     order = compare(solutions, winner, BEST)
     if settings.colony == Colony.SINGLE:
         latest = signature(solutions, winner)
@@ -109,7 +123,9 @@ def _track(search: Search, winner: int) -> None:
 
 @routine
 def _deposit(search: Search, ant: Ant, slot: int) -> None:
-    settings, progress, quality = search.settings, search.progress[0], head_of(search.solutions, slot).quality
+    settings = search.settings
+    progress = search.progress[0]
+    quality = head_of(search.solutions, slot).quality
     if quality == REJECTED:
         return
     deposit = 1.0 if quality == math.inf else max(quality, 0.0)
@@ -124,17 +140,20 @@ def _deposit(search: Search, ant: Ant, slot: int) -> None:
 
 @inline
 def _goes_on(search: Search) -> bool:
-    settings, progress = search.settings, search.progress[0]
+    settings = search.settings
+    progress = search.progress[0]
     if progress.iteration >= settings.iterations or hooks.has_converged(search.layout, search):
         return False
     if settings.colony == Colony.SINGLE:
         return progress.stagnation < settings.stagnation
     if settings.colony == Colony.DYNAMIC:
         stuck = min(1.0, progress.stagnation / settings.stagnation)
-        progress.q0, progress.local_evaporation = settings.q0 * (1 - stuck), 0.1 + 0.4 * stuck
+        progress.q0 = settings.q0 * (1 - stuck)
+        progress.local_evaporation = LOCAL_EVAPORATION + _EXTRA_EVAPORATION * stuck
         return progress.stagnation <= 2 * settings.stagnation
     if progress.stagnation > settings.stagnation and settings.builds_lists and not progress.has_restarted:
         clear(search.trails)
         clear(search.measure_trails)
-        progress.stagnation, progress.has_restarted = 0, True
+        progress.stagnation = 0
+        progress.has_restarted = True
     return progress.stagnation <= settings.stagnation

@@ -84,7 +84,7 @@ DRAFT = record_type(
     surveyed_second=np.uint64,
     vector=np.int64,  # its slot in `Ant.vectors`
     is_prepared=np.bool_,
-    memory=np.int64,  # the slot of this ant's own best rule
+    own_best=np.int64,  # the slot of this ant's own best rule
 )
 
 
@@ -123,9 +123,9 @@ class Ant(NamedTuple):
     totals: Ints  # by class, of the remaining rows
     base_totals: Ints  # by class, of the rows that a heuristic is computed on
     counts: Ints
-    appeal: Floats
+    heuristics: Floats  # by vertex, raised to beta; 0 where it is barred
     barred: Flags
-    presumed: Flags  # deferred vertices whose appeal is still the heuristic's ceiling
+    presumed: Flags  # deferred vertices whose heuristic is still the heuristic's ceiling
     weights: Floats
     pheromone: Floats
     spare_weights: Floats

@@ -8,8 +8,17 @@ from antrules.kernels.compiler import inline, routine
 # Scores closer than this are equal.
 TOLERANCE = 1e-12
 
+# C4.5's confidence level, and its normal deviate.
 _CONFIDENCE = 0.25
 _Z = 0.6925
+# The parameters of the measures that have one, at MYRA's values.
+_F_BETA_SQUARED = 0.25
+_KLOSGEN_EXPONENT = 0.4323
+_M_ROWS = 22.466
+_COST_OF_MISS = 0.437
+_COST_OF_ERROR = 0.563
+_RELATIVE_COST_OF_MISS = 0.342
+_RELATIVE_COST_OF_ERROR = 0.658
 
 
 class Quality(IntEnum):
@@ -38,10 +47,15 @@ def ratio(numerator: float, denominator: float) -> float:
 
 @routine
 def rule_quality(measure: int, tp: float, fp: float, fn: float, tn: float, n_classes: int) -> float:
-    covered, positives, negatives, size = tp + fp, tp + fn, fp + tn, tp + fp + fn + tn
+    covered = tp + fp
+    positives = tp + fn
+    negatives = fp + tn
+    size = tp + fp + fn + tn
     if measure == Quality.SENS_SPEC:
         return ratio(tp * tn, positives * negatives)
-    precision, recall, prior = ratio(tp, covered), ratio(tp, positives), ratio(positives, size)
+    precision = ratio(tp, covered)
+    recall = ratio(tp, positives)
+    prior = ratio(positives, size)
     if measure == Quality.CONFIDENCE_COVERAGE:
         return precision + ratio(tp, size)
     if measure == Quality.ACCURACY:
@@ -49,15 +63,15 @@ def rule_quality(measure: int, tp: float, fp: float, fn: float, tn: float, n_cla
     if measure == Quality.JACCARD:
         return ratio(tp, covered + fn)
     if measure == Quality.F_MEASURE:
-        return ratio(1.25 * precision * recall, 0.25 * precision + recall)
+        return ratio((1 + _F_BETA_SQUARED) * precision * recall, _F_BETA_SQUARED * precision + recall)
     if measure == Quality.KLOSGEN:
-        return math.pow(ratio(covered, size), 0.4323) * (precision - prior)
+        return math.pow(ratio(covered, size), _KLOSGEN_EXPONENT) * (precision - prior)
     if measure == Quality.M_ESTIMATE:
-        return (tp + 22.466 * prior) / (covered + 22.466)
+        return (tp + _M_ROWS * prior) / (covered + _M_ROWS)
     if measure == Quality.COST:
-        return 0.437 * tp - 0.563 * fp
+        return _COST_OF_MISS * tp - _COST_OF_ERROR * fp
     if measure == Quality.RELATIVE_COST:
-        return 0.342 * recall - 0.658 * ratio(fp, negatives)
+        return _RELATIVE_COST_OF_MISS * recall - _RELATIVE_COST_OF_ERROR * ratio(fp, negatives)
     if measure == Quality.PESSIMISTIC:
         return ratio(covered - pessimistic_errors(covered, fp), covered)
     if measure == Quality.LAPLACE:

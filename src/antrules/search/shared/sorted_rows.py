@@ -41,7 +41,9 @@ def sort_rows(dataset: Dataset) -> tuple[Rows, Ints]:
     order = np.argsort(dataset.labels, kind="stable")
     labels = dataset.labels[order]
     class_starts = np.searchsorted(labels, np.arange(dataset.n_classes + 1))
-    weights, unit, totals = np.empty(0, np.int64), 1.0, np.diff(class_starts)
+    weights = np.empty(0, np.int64)
+    unit = 1.0
+    totals = np.diff(class_starts)
     if dataset.weights is not None:
         unit = 1.0 if (dataset.weights == np.rint(dataset.weights)).all() else 1 / _FIXED_POINT
         weights = np.maximum(1, np.rint(dataset.weights[order] / unit)).astype(np.int64)
@@ -82,7 +84,8 @@ def is_pure(rows: Rows, cover: Bits) -> bool:
 @inline
 def majority(rows: Rows, counts: Ints, current: int) -> int:
     """The largest class. A tie goes to `current`, then to the larger class in all the rows, then the first."""
-    overall, best = rows.class_totals, 0
+    overall = rows.class_totals
+    best = 0
     for label in range(1, len(counts)):
         if counts[label] > counts[best] or (counts[label] == counts[best] and overall[label] > overall[best]):
             best = label
@@ -102,7 +105,8 @@ def _summed_weight(weights: Ints, first: Bits, second: Bits) -> int:
 
 @routine
 def _summed_by_class(rows: Rows, first: Bits, second: Bits, out: Ints) -> None:
-    labels, weights = rows.labels, rows.weights
+    labels = rows.labels
+    weights = rows.weights
     fill(out, 0)
     for word in range(len(first)):
         rest = first[word] & second[word]

@@ -20,6 +20,7 @@ from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.ant_miner.table.ranks import Ranks, rows_between
 from antrules.search.shared.sorted_rows import common_weight
 
+# Draws among all the vertices before the closed ones are taken out, which costs a pass over them.
 _QUICK_DRAWS = 2
 
 
@@ -32,16 +33,19 @@ class AttributeWalk(NamedTuple):
 
 @hooks.grow.register
 def _grow(layout: AttributeWalk, search: Search, ant: Ant) -> None:
-    draft, end, previous = ant.draft[0], len(layout.is_numeric), START
-    fill(ant.appeal, 1.0)
+    draft = ant.draft[0]
+    end = len(layout.is_numeric)
+    previous = START
+    fill(ant.heuristics, 1.0)
     while ant.sizes[draft.n_terms] > search.settings.min_weight:
         trail = trail_of(search.trails, draft.table, previous)
-        ant.appeal[end] = previous != START
+        ant.heuristics[end] = previous != START
         previous = _draw_vertex(search, ant, trail)
         if previous in (end, NO_VERTEX):
             return
-        ant.appeal[previous] = 0.0
-        term, rows = ant.terms[draft.n_terms], ant.spare[0]
+        ant.heuristics[previous] = 0.0
+        term = ant.terms[draft.n_terms]
+        rows = ant.spare[0]
         ant.terms[draft.n_terms] = search.graph.vertices[previous]
         _draw_term(layout, search, ant, term)
         rows_between(search.ranks, term.column, term.low, term.high, rows)
@@ -60,7 +64,8 @@ def _reinforce(layout: AttributeWalk, search: Search, slot: int, deposit: float)
     deposit_on_rules(search, slot, deposit)
     for rule in rules_of(search.solutions, slot):
         for term in terms_of(search.solutions, slot, rule):
-            archive, n_values = _archive_of(layout, rule.table, term.column), search.ranks.n_ranks[term.column]
+            archive = _archive_of(layout, rule.table, term.column)
+            n_values = search.ranks.n_ranks[term.column]
             offer(layout.archives, archive, deposit, term.threshold, 1.0 * (term.low > 0), n_values)
 
 
@@ -77,9 +82,9 @@ def _draw_vertex(search: Search, ant: Ant, trail: int) -> int:
         last = len(sums) - 1
         for _ in range(_QUICK_DRAWS):
             vertex = first_above(sums, uniform(ant.stream) * sums[last], 0, last)
-            if ant.appeal[vertex] > 0:
+            if ant.heuristics[vertex] > 0:
                 return vertex
-    weigh(search.trails, trail, ant.draft[0].alpha, ant.appeal, ant.weights)
+    weigh(search.trails, trail, ant.draft[0].alpha, ant.heuristics, ant.weights)
     return choose(search, ant, ant.weights)
 
 
@@ -111,8 +116,10 @@ def _archive_of(layout: AttributeWalk, table: int, column: int) -> int:
 
 @inline
 def _draw_term(layout: AttributeWalk, search: Search, ant: Ant, term: Any) -> None:
-    archives, archive = layout.archives, _archive_of(layout, ant.draft[0].table, term.column)
-    values, n_ranks = search.ranks.values[term.column], search.ranks.n_ranks[term.column]
+    archives = layout.archives
+    archive = _archive_of(layout, ant.draft[0].table, term.column)
+    values = search.ranks.values[term.column]
+    n_ranks = search.ranks.n_ranks[term.column]
     if n_ranks == 0:
         return
     if layout.is_numeric[term.column]:
@@ -132,6 +139,9 @@ def _locate(layout: AttributeWalk, ranks: Ranks, term: Any, is_above: bool) -> N
     n_ranks = ranks.n_ranks[term.column]
     cut = first_above(ranks.values[term.column], term.threshold, 0, n_ranks)
     if layout.is_numeric[term.column]:
-        term.low, term.high = (cut, n_ranks) if is_above else (0, cut)
+        term.low = cut if is_above else 0
+        term.high = n_ranks if is_above else cut
     else:
-        term.low, term.high = cut - (cut > 0 and ranks.values[term.column, cut - 1] == term.threshold), cut
+        is_present = cut > 0 and ranks.values[term.column, cut - 1] == term.threshold
+        term.low = cut - is_present
+        term.high = cut

@@ -23,10 +23,16 @@ from antrules.search.ant_miner.rules.solutions import BEST, rules_of, terms_of
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.shared.sorted_rows import NO_CLASS, majority
 
+# AntMiner+ deposits a rule's quality divided by this.
 DEPOSIT_DIVISOR = 10.0
+# Pheromone only approaches its bounds, so this close to one counts as reaching it.
+_NEAR_CEILING = 0.95
+_NEAR_FLOOR = 1.05
 _N_EXPONENTS = 3
 # The places before the columns: the start, then one for each alpha, each beta and each class.
-_AT_ALPHA, _AT_BETA, _AT_CLASS = 1, 1 + _N_EXPONENTS, 1 + 2 * _N_EXPONENTS
+_AT_ALPHA = 1
+_AT_BETA = 1 + _N_EXPONENTS
+_AT_CLASS = 1 + 2 * _N_EXPONENTS
 _PLACE = record_type(first_choice=np.int64, n_choices=np.int64, column=np.int64, sets_lower_bound=np.bool_)
 
 
@@ -48,7 +54,9 @@ def new_dag(
 
     def add_group(column: int, options: list[list[tuple[int, int, int]]], size: int, is_lower: bool) -> None:
         """`options` holds (low, high, vertex) for the choices from each place, or once for all of them."""
-        arrival, whole, added = len(places) + sizes[-1], (0, n_ranks[column]), []
+        arrival = len(places) + sizes[-1]
+        whole = (0, n_ranks[column])
+        added = []
         for choices in options:
             added.append((len(spans), len(choices), column, is_lower))
             spans.extend((NO_COLUMN if (low, high) == whole else column, low, high, False) for low, high, _ in choices)
@@ -61,7 +69,8 @@ def new_dag(
             ranges = [(0, n_ranks[column]), *((rank, rank + 1) for rank in values[column])]
             add_group(column, [[(*span, vertex) for vertex, span in enumerate(ranges)]], len(ranges), False)
         else:
-            bounds, bins = edges[column], range(len(edges[column]) - 1)
+            bounds = edges[column]
+            bins = range(len(edges[column]) - 1)
             add_group(column, [[(bounds[low], bounds[-1], low) for low in bins]], len(bins), True)
             uppers = [[(bounds[low], bounds[high + 1], high) for high in reversed(bins[low:])] for low in bins]
             add_group(column, uppers, len(bins), False)
@@ -77,10 +86,10 @@ def _grow(layout: Dag, search: Search, ant: Ant) -> None:
     at = _AT_CLASS + draft.label
     while layout.places[at].n_choices > 0:
         place = layout.places[at]
-        appeal = ant.appeal[: place.n_choices]
-        for option in range(len(appeal)):
-            appeal[option] = power(vector[place.first_choice + option], draft.beta)
-        choice = place.first_choice + max(0, _step(search, ant, at, draft.alpha, appeal))
+        heuristics = ant.heuristics[: place.n_choices]
+        for option in range(len(heuristics)):
+            heuristics[option] = power(vector[place.first_choice + option], draft.beta)
+        choice = place.first_choice + max(0, _step(search, ant, at, draft.alpha, heuristics))
         if not place.sets_lower_bound and search.graph.vertices[choice].column != NO_COLUMN:
             ant.terms[draft.n_terms] = search.graph.vertices[choice]
             try_term(search, ant, search.graph.rows[choice])  # a term that cannot be added counts as "any"
@@ -91,11 +100,14 @@ def _grow(layout: Dag, search: Search, ant: Ant) -> None:
 def _reinforce(layout: Dag, search: Search, slot: int, deposit: float) -> None:
     if search.progress[0].best_deposit == 0:
         return
-    trails, rule, amount = search.trails, rules_of(search.solutions, slot)[0], deposit / DEPOSIT_DIVISOR
+    trails = search.trails
+    rule = rules_of(search.solutions, slot)[0]
+    amount = deposit / DEPOSIT_DIVISOR
     floor, ceiling = _bounds(layout, search)
     open_tables(trails, 1)
     evaporate(trails, search.settings.persistence, floor, ceiling)
-    alpha, beta = int(rule.alpha) - 1, int(rule.beta) - 1
+    alpha = int(rule.alpha) - 1
+    beta = int(rule.beta) - 1
     for at, option in ((0, alpha), (_AT_ALPHA + alpha, beta), (_AT_BETA + beta, rule.label)):
         adjust(trails, at, option, 1.0, amount, ceiling)
     at = _AT_CLASS + rule.label
@@ -117,7 +129,7 @@ def _has_converged(layout: Dag, search: Search) -> bool:
         taken = _option_taken(layout, search, at, terms_of(search.solutions, BEST, rule))
         for option in range(layout.places[at].n_choices):
             pheromone = value_of(search.trails, at, option)
-            if pheromone < 0.95 * ceiling if option == taken else pheromone > 1.05 * floor:
+            if pheromone < _NEAR_CEILING * ceiling if option == taken else pheromone > _NEAR_FLOOR * floor:
                 return False
         at = layout.destinations[layout.places[at].first_choice + taken]
     return True
@@ -130,25 +142,32 @@ def _bounds(layout: Dag, search: Search) -> tuple[float, float]:
 
 
 @inline
-def _step(search: Search, ant: Ant, at: int, alpha: float, appeal: Floats) -> int:
-    weights = ant.weights[: len(appeal)]
-    weigh(search.trails, at, alpha, appeal, weights)
+def _step(search: Search, ant: Ant, at: int, alpha: float, heuristics: Floats) -> int:
+    weights = ant.weights[: len(heuristics)]
+    weigh(search.trails, at, alpha, heuristics, weights)
     return choose(search, ant, weights)
 
 
 @routine
 def _choose_exponents_and_class(search: Search, ant: Ant) -> None:
-    draft, at = ant.draft[0], 0
-    fill(ant.appeal[:_N_EXPONENTS], 1.0)
-    for group in range(2):
-        option = _step(search, ant, at, 1.0, ant.appeal[:_N_EXPONENTS])
-        draft.alpha, draft.beta = (option + 1.0, draft.beta) if group == 0 else (draft.alpha, option + 1.0)
-        at = (_AT_ALPHA if group == 0 else _AT_BETA) + option
-    shares, default = ant.appeal[: len(ant.totals)], majority(search.rows, search.rows.class_totals, NO_CLASS)
+    draft = ant.draft[0]
+    at = 0
+    fill(ant.heuristics[:_N_EXPONENTS], 1.0)
+    for group in (_AT_ALPHA, _AT_BETA):
+        option = _step(search, ant, at, 1.0, ant.heuristics[:_N_EXPONENTS])
+        if group == _AT_ALPHA:
+            draft.alpha = option + 1.0
+        else:
+            draft.beta = option + 1.0
+        at = group + option
+    shares = ant.heuristics[: len(ant.totals)]
+    default = majority(search.rows, search.rows.class_totals, NO_CLASS)
     for label in range(len(shares)):
         shares[label] = 0.0 if label == default else power(ant.totals[label] / ant.sizes[0], draft.beta)
     label = _step(search, ant, at, draft.alpha, shares)
-    draft.label, draft.has_fixed_label, draft.table = default if label == NO_VERTEX else label, True, 0
+    draft.label = default if label == NO_VERTEX else label
+    draft.has_fixed_label = True
+    draft.table = 0
 
 
 @routine

@@ -15,6 +15,7 @@ from antrules.search.shared.sorted_rows import common_weight
 
 UNKNOWN = -1.0
 _NEGLIGIBLE = 1e-15
+# More than there are heuristics, so that each pair of a class and a heuristic has its own key in the memo.
 _N_KINDS = 16
 
 
@@ -25,7 +26,8 @@ def open_heuristic(search: Search, ant: Ant, base: Bits, kind: int) -> int:
     The values of deferred vertices are UNKNOWN until `heuristic_of` is asked for them.
     """
     draft = ant.draft[0]
-    draft.base_first, draft.base_second = key = fingerprint(base)
+    key = fingerprint(base)
+    draft.base_first, draft.base_second = key
     found, draft.vector = claim_vector(ant.vectors, salted(key, (draft.label + 1) * _N_KINDS + kind))
     draft.is_prepared = False
     if not found:
@@ -47,7 +49,9 @@ def heuristic_of(search: Search, ant: Ant, base: Bits, kind: int, vertex: int) -
 
 @routine
 def _work_out_heuristic(search: Search, ant: Ant, base: Bits, kind: int, vertex: int) -> None:
-    draft, term, rows = ant.draft[0], search.graph.vertices[vertex], search.graph.rows[vertex]
+    draft = ant.draft[0]
+    term = search.graph.vertices[vertex]
+    rows = search.graph.rows[vertex]
     if not draft.is_prepared:
         hooks.prepare_heuristic(search.task, search, ant, base)
         draft.is_prepared = True

@@ -20,6 +20,7 @@ from antrules.search.ant_miner.table.bins import bin_edges
 from antrules.search.ant_miner.table.ranks import Ranks
 from antrules.search.shared.sorted_rows import Rows, as_weight
 
+# MYRA's value. It is above any ceiling, so the first update brings every trail to the ceiling.
 MAX_MIN_INITIAL = 10.0
 _MAX_ARCHIVES = 1 << 16
 
@@ -30,7 +31,7 @@ class Construction(NamedTuple):
     trails: Trails
 
 
-def construct(recipe: Recipe, columns: Sequence[Column], ranks: Ranks, rows: Rows, n_tables: int) -> Construction:
+def build_graph(recipe: Recipe, columns: Sequence[Column], ranks: Ranks, rows: Rows, n_tables: int) -> Construction:
     is_numeric = np.array([column.is_continuous or column.kind is Kind.ORDERED for column in columns], dtype=bool)
     if recipe.graph == "attribute":
         return _attribute_graph(recipe, is_numeric, ranks, n_tables)

@@ -5,7 +5,7 @@ from antrules.kernels.bitsets import count_common_between, intersect
 from antrules.kernels.compiler import inline, routine
 from antrules.kernels.streams import below, spin, uniform
 from antrules.kernels.vectors import total
-from antrules.search.ant_miner.pheromone.trails import adjust, open_tables
+from antrules.search.ant_miner.pheromone.trails import NO_CEILING, adjust, open_tables
 from antrules.search.ant_miner.recipes.modules import Colony
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.shared.sorted_rows import common_weight
@@ -16,7 +16,8 @@ NO_VERTEX = -1
 @inline
 def choose(search: Search, ant: Ant, weights: Floats) -> int:
     """The heaviest vertex with probability q0, or else one in proportion to its weight."""
-    weight, q0 = total(weights), search.progress[0].q0
+    weight = total(weights)
+    q0 = search.progress[0].q0
     if not weight > 0:
         return NO_VERTEX
     if q0 > 0 and uniform(ant.stream) < q0:
@@ -30,7 +31,7 @@ def cross(search: Search, ant: Ant, trail: int, vertex: int) -> None:
     if search.settings.colony >= Colony.ACS:
         worn = search.progress[0].local_evaporation
         open_tables(search.trails, ant.draft[0].table + 1)
-        adjust(search.trails, trail, vertex, 1 - worn, worn * search.trails.initial, 1e300)
+        adjust(search.trails, trail, vertex, 1 - worn, worn * search.trails.initial, NO_CEILING)
 
 
 @inline
@@ -48,7 +49,8 @@ def try_term(search: Search, ant: Ant, rows: Bits) -> bool:
 @inline
 def narrowed_size(search: Search, ant: Ant, cover: Bits, rows: Bits) -> int:
     """The weight that the rule would cover with these rows as its next term, or 0 if that is not allowed."""
-    draft, size = ant.draft[0], common_weight(search.rows, cover, rows)
+    draft = ant.draft[0]
+    size = common_weight(search.rows, cover, rows)
     if size < search.settings.min_weight or size == ant.sizes[draft.n_terms]:
         return 0
     if draft.has_fixed_label:
@@ -60,10 +62,12 @@ def narrowed_size(search: Search, ant: Ant, cover: Bits, rows: Bits) -> int:
 
 @routine
 def _heaviest(ant: Ant, weights: Floats) -> int:
-    best, n_tied = 0, 1
+    best = 0
+    n_tied = 1
     for vertex in range(1, len(weights)):
         if weights[vertex] > weights[best]:
-            best, n_tied = vertex, 1
+            best = vertex
+            n_tied = 1
         elif weights[vertex] == weights[best] and weights[vertex] > 0:
             n_tied += 1
             if below(ant.stream, n_tied) == 0:

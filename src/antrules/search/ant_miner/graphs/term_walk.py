@@ -21,6 +21,8 @@ from antrules.search.ant_miner.table.ranks import rows_between
 
 # After this many refusals in one step, it is cheaper to test every vertex than to keep drawing.
 _REFUSALS_BEFORE_SWEEP = 2
+# A stubborn ant adds its best rule's quality to a term's factor. No bounded measure exceeds this.
+_MOST_STUBBORN = 2.0
 
 
 class TermWalk(NamedTuple):
@@ -29,16 +31,18 @@ class TermWalk(NamedTuple):
 
 @hooks.grow.register
 def _grow(layout: TermWalk, search: Search, ant: Ant) -> None:
-    draft, settings, previous = ant.draft[0], search.settings, START
+    draft = ant.draft[0]
+    settings = search.settings
+    previous = START
     adapts = settings.dynamic_heuristic or settings.heuristic == Heuristic.CORRELATION
     fill(ant.barred, False)
     while ant.sizes[draft.n_terms] > settings.min_weight:
         if hooks.is_settled(search.task, search, ant.covers[draft.n_terms]):
             break
         if adapts or previous == START:
-            _set_appeal(search, ant)
+            _set_heuristics(search, ant)
         trail = trail_of(search.trails, draft.table, previous)
-        weigh(search.trails, trail, draft.alpha, ant.appeal, ant.weights)
+        weigh(search.trails, trail, draft.alpha, ant.heuristics, ant.weights)
         previous = draw_term(search, ant)
         if previous == NO_VERTEX:
             break
@@ -59,8 +63,9 @@ def _has_converged(layout: TermWalk, search: Search) -> bool:
 
 
 @inline
-def _set_appeal(search: Search, ant: Ant) -> None:
-    draft, kind = ant.draft[0], search.settings.heuristic
+def _set_heuristics(search: Search, ant: Ant) -> None:
+    draft = ant.draft[0]
+    kind = search.settings.heuristic
     base = ant.covers[draft.n_terms]
     if kind == Heuristic.CORRELATION and draft.n_terms == 0:
         kind = Heuristic.LAPLACE.value
@@ -69,9 +74,11 @@ def _set_appeal(search: Search, ant: Ant) -> None:
         rows_of_term(search.graph, search.ranks, ant.terms[draft.n_terms - 1], base)
         intersect(base, ant.covers[0], base)
     vector = ant.vectors.vectors[open_heuristic(search, ant, base, kind)]
-    appeal, deferred, ceiling = ant.appeal, search.deferred, search.settings.heuristic_ceiling
+    heuristics = ant.heuristics
+    deferred = search.deferred
+    ceiling = search.settings.heuristic_ceiling
     for vertex in range(len(vector)):
-        appeal[vertex] = ceiling if deferred[vertex] else vector[vertex]
+        heuristics[vertex] = ceiling if deferred[vertex] else vector[vertex]
     copy(deferred, ant.presumed)
     if draft.beta != 1 or draft.n_terms > 0:
         _raise_open_vertices(ant)
@@ -81,17 +88,19 @@ def _set_appeal(search: Search, ant: Ant) -> None:
 
 @routine
 def _raise_open_vertices(ant: Ant) -> None:
-    appeal, barred, beta = ant.appeal, ant.barred, ant.draft[0].beta
-    for vertex in range(len(appeal)):
-        appeal[vertex] = 0.0 if barred[vertex] or appeal[vertex] == 0 else power(appeal[vertex], beta)
+    heuristics = ant.heuristics
+    barred = ant.barred
+    beta = ant.draft[0].beta
+    for vertex in range(len(heuristics)):
+        heuristics[vertex] = 0.0 if barred[vertex] or heuristics[vertex] == 0 else power(heuristics[vertex], beta)
 
 
 @inline
 def _deserves_draw(search: Search, ant: Ant, vertex: int) -> bool:
-    """Rejection sampling: keeping the draw with probability (true appeal / presumed appeal) gives the true odds."""
+    """Rejection sampling: keeping the draw with probability (true / presumed heuristic) gives the true odds."""
     value = heuristic_of(search, ant, ant.covers[0], search.settings.heuristic, vertex)
     share = power(value / search.settings.heuristic_ceiling, ant.draft[0].beta) if value > 0 else 0.0
-    ant.appeal[vertex] *= share
+    ant.heuristics[vertex] *= share
     ant.weights[vertex] *= share
     ant.presumed[vertex] = False
     return uniform(ant.stream) < share
@@ -99,18 +108,19 @@ def _deserves_draw(search: Search, ant: Ant, vertex: int) -> bool:
 
 @routine
 def _favour_own_best(search: Search, ant: Ant) -> None:
-    slot = ant.draft[0].memory
+    slot = ant.draft[0].own_best
     if head_of(search.solutions, slot).ticket != NO_TICKET:
         for rule in rules_of(search.solutions, slot):
             for term in terms_of(search.solutions, slot, rule):
-                ant.appeal[term.vertex] *= 1 + min(max(rule.quality, 0.0), 2.0)
+                ant.heuristics[term.vertex] *= 1 + min(max(rule.quality, 0.0), _MOST_STUBBORN)
 
 
 @inline
 def draw_term(search: Search, ant: Ant) -> int:
     """Draw vertices by `ant.weights` until one narrows the rule acceptably, and return it."""
     draft = ant.draft[0]
-    cover, term = ant.covers[draft.n_terms], ant.terms[draft.n_terms]
+    cover = ant.covers[draft.n_terms]
+    term = ant.terms[draft.n_terms]
     n_refused = 0
     while True:
         vertex = choose(search, ant, ant.weights)
@@ -136,9 +146,10 @@ def draw_term(search: Search, ant: Ant) -> int:
 def _bar_hopeless(search: Search, ant: Ant, cover: Bits) -> None:
     """Bar the vertices that would be refused now and after any further term. The odds among the rest stay."""
     can_cut = ant.sizes[ant.draft[0].n_terms] >= 2 * search.settings.min_weight
-    vertices, appeal = search.graph.vertices, ant.appeal
+    vertices = search.graph.vertices
+    heuristics = ant.heuristics
     for vertex in range(len(vertices)):
-        if appeal[vertex] > 0:
+        if heuristics[vertex] > 0:
             if is_fixed(vertices[vertex]):
                 if narrowed_size(search, ant, cover, search.graph.rows[vertex]) == 0:
                     _bar(ant, vertex)
@@ -155,5 +166,6 @@ def bar_column(search: Search, ant: Ant, vertex: int) -> None:
 
 @inline
 def _bar(ant: Ant, vertex: int) -> None:
-    ant.appeal[vertex] = ant.weights[vertex] = 0.0
+    ant.heuristics[vertex] = 0.0
+    ant.weights[vertex] = 0.0
     ant.barred[vertex] = True

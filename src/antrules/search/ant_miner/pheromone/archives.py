@@ -10,8 +10,11 @@ from antrules.kernels.compiler import inline, routine
 from antrules.kernels.streams import below, normal, spin, uniform
 from antrules.kernels.vectors import total
 
+# ACO_R's q (how much the best entries are favoured) and xi (how widely a draw strays), at MYRA's values.
 _LOCALITY = 0.05099
 _SPREAD = 0.6795
+# The share of its quality that an entry keeps from one search of a stream to the next.
+_AGEING = 0.95
 FRESH = -1
 
 
@@ -52,7 +55,7 @@ def new_archives(n_archives: int, n_entries: int) -> Archives:
 
 def age(archives: Archives) -> None:
     """Make room for new rows. A full archive of one threshold, scored on easier rows, would never change again."""
-    archives.qualities[:] *= 0.95
+    archives.qualities[:] *= _AGEING
     np.minimum(archives.sizes, len(archives.rank_weights) // 2, out=archives.sizes)
 
 
@@ -83,16 +86,22 @@ def draw_threshold(archives: Archives, archive: int, lowest: float, highest: flo
 @routine
 def offer(archives: Archives, archive: int, quality: float, value: float, side: float, n_values: int) -> None:
     """Enter a term, unless the archive is full of terms at least as good."""
-    qualities, values, sides = archives.qualities[archive], archives.values[archive], archives.sides[archive]
+    qualities = archives.qualities[archive]
+    values = archives.values[archive]
+    sides = archives.sides[archive]
     capacity = len(qualities)
     if archives.sizes[archive] == capacity and quality <= qualities[capacity - 1]:
         return
     entry = min(archives.sizes[archive], capacity - 1)
     archives.sizes[archive] = entry + 1
     while entry > 0 and qualities[entry - 1] < quality:
-        qualities[entry], values[entry], sides[entry] = qualities[entry - 1], values[entry - 1], sides[entry - 1]
+        qualities[entry] = qualities[entry - 1]
+        values[entry] = values[entry - 1]
+        sides[entry] = sides[entry - 1]
         entry -= 1
-    qualities[entry], values[entry], sides[entry] = quality, value, side
+    qualities[entry] = quality
+    values[entry] = value
+    sides[entry] = side
     if archives.sizes[archive] == capacity:
         _set_odds(archives.rank_weights, values, n_values, archives.value_odds[archive])
         _set_odds(archives.rank_weights, sides, 2, archives.side_odds[archive])
@@ -103,7 +112,8 @@ def offer(archives: Archives, archive: int, quality: float, value: float, side: 
 def _set_odds(rank_weights: Floats, values: Floats, n_values: int, odds: Floats) -> None:
     n_unused = n_values
     for entry in range(len(values)):
-        n_better = n_users = 0
+        n_better = 0
+        n_users = 0
         for other in range(len(values)):
             n_users += values[other] == values[entry]
             n_better += values[other] == values[entry] and other < entry

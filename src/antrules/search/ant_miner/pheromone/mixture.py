@@ -50,7 +50,8 @@ def reshape_pheromone(mixture: Mixture, search: Search, slot: int) -> None:
         _start_mixture(mixture, search)
     for rule in rules_of(search.solutions, slot):
         for term in terms_of(search.solutions, slot, rule):
-            first, last = search.graph.column_starts[term.column], search.graph.column_starts[term.column + 1]
+            first = search.graph.column_starts[term.column]
+            last = search.graph.column_starts[term.column + 1]
             if mixture.masses[term.vertex] > 0:
                 _add_gaussian(mixture, term.vertex, first, last)
                 trail = trail_of(search.trails, rule.table, START)

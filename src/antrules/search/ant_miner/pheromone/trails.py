@@ -15,8 +15,12 @@ from antrules.kernels.compiler import inline, routine
 from antrules.kernels.vectors import fill, total
 
 START = -1
+NO_CEILING = 1e300
 _END = -1
-_N_TABLES, _N_STEPS, _N_CHANGES = 0, 1, 2
+# The cells of `Trails.in_use`.
+_N_TABLES = 0
+_N_STEPS = 1
+_N_CHANGES = 2
 _MAX_TRAILS = 1 << 24
 _MAX_STEPS = 1 << 22
 # Keeps long searches out of denormal numbers, which are very slow.
@@ -64,7 +68,8 @@ def power(base: float, exponent: float) -> float:
 
 @inline
 def clear(trails: Trails) -> None:
-    trails.in_use[_N_TABLES] = trails.in_use[_N_STEPS] = 0
+    trails.in_use[_N_TABLES] = 0
+    trails.in_use[_N_STEPS] = 0
     _note_change(trails)
 
 
@@ -82,17 +87,19 @@ def trail_of(trails: Trails, table: int, previous: int) -> int:
 
 
 @inline
-def weigh(trails: Trails, trail: int, alpha: float, appeal: Floats, out: Floats) -> None:
-    """Each vertex's pheromone, to the power `alpha`, times its appeal."""
+def weigh(trails: Trails, trail: int, alpha: float, heuristics: Floats, out: Floats) -> None:
+    """Each vertex's pheromone, to the power `alpha`, times its heuristic."""
     exists = trail < trails.in_use[_N_TABLES] * trails.table_size
     base = power(trails.bases[trail] if exists else trails.initial, alpha)
     for vertex in range(len(out)):
-        out[vertex] = base * appeal[vertex]
-    vertices, values, next_steps = trails.step_vertices, trails.step_values, trails.next_steps
+        out[vertex] = base * heuristics[vertex]
+    vertices = trails.step_vertices
+    values = trails.step_values
+    next_steps = trails.next_steps
     step = trails.first_steps[trail] if exists else _END
     while step != _END:
         at = np.uint64(step)
-        out[vertices[at]] = power(values[at], alpha) * appeal[vertices[at]]
+        out[vertices[at]] = power(values[at], alpha) * heuristics[vertices[at]]
         step = next_steps[at]
 
 
@@ -102,7 +109,8 @@ def open_tables(trails: Trails, n_tables: int) -> None:
     opened = trails.in_use[_N_TABLES]
     wanted = max(opened, min(n_tables, len(trails.bases) // trails.table_size))
     for trail in range(opened * trails.table_size, wanted * trails.table_size):
-        trails.bases[trail], trails.first_steps[trail] = trails.initial, _END
+        trails.bases[trail] = trails.initial
+        trails.first_steps[trail] = _END
     trails.in_use[_N_TABLES] = wanted
 
 
@@ -128,19 +136,22 @@ def adjust(trails: Trails, trail: int, vertex: int, factor: float, amount: float
 def share_out(trails: Trails, trail: int, first: int, shares: Floats, has_step: Flags) -> None:
     """Deal the pheromone of the vertices from `first` on among them again. `has_step` is scratch space."""
     _note_change(trails)
-    base, pheromone = trails.bases[trail], 0.0
+    base = trails.bases[trail]
+    pheromone = 0.0
     fill(has_step, False)
     step = trails.first_steps[trail]
     while step != _END:
         place = trails.step_vertices[step] - first
         if 0 <= place < len(shares):
-            pheromone, has_step[place] = pheromone + trails.step_values[step], True
+            pheromone = pheromone + trails.step_values[step]
+            has_step[place] = True
         step = trails.next_steps[step]
     for place in range(len(shares)):
         if not has_step[place]:
             pheromone += base
             _add_step(trails, trail, first + place, base)
-    per_share, step = pheromone / total(shares), trails.first_steps[trail]
+    per_share = pheromone / total(shares)
+    step = trails.first_steps[trail]
     while step != _END:
         place = trails.step_vertices[step] - first
         if 0 <= place < len(shares):
@@ -153,11 +164,13 @@ def normalise(trails: Trails, trail: int) -> None:
     """Make one trail sum to 1."""
     _note_change(trails)
     base = trails.bases[trail]
-    whole, step = base * trails.n_vertices, trails.first_steps[trail]
+    whole = base * trails.n_vertices
+    step = trails.first_steps[trail]
     while step != _END:
         whole += trails.step_values[step] - base
         step = trails.next_steps[step]
-    trails.bases[trail], step = max(_FLOOR, base / whole), trails.first_steps[trail]
+    trails.bases[trail] = max(_FLOOR, base / whole)
+    step = trails.first_steps[trail]
     while step != _END:
         trails.step_values[step] = max(_FLOOR, trails.step_values[step] / whole)
         step = trails.next_steps[step]
@@ -167,7 +180,8 @@ def normalise(trails: Trails, trail: int) -> None:
 def evaporate(trails: Trails, kept: float, lowest: float, highest: float) -> None:
     """Multiply all the pheromone by `kept`, and clip it."""
     _note_change(trails)
-    bases, values = trails.bases, trails.step_values
+    bases = trails.bases
+    values = trails.step_values
     for trail in range(trails.in_use[_N_TABLES] * trails.table_size):
         bases[trail] = min(highest, max(lowest, bases[trail] * kept))
     for step in range(trails.in_use[_N_STEPS]):
@@ -183,8 +197,10 @@ def _note_change(trails: Trails) -> None:
 def _add_step(trails: Trails, trail: int, vertex: int, value: float) -> None:
     step = trails.in_use[_N_STEPS]
     if step < len(trails.step_values):
-        trails.step_vertices[step], trails.step_values[step] = vertex, value
-        trails.next_steps[step], trails.first_steps[trail] = trails.first_steps[trail], step
+        trails.step_vertices[step] = vertex
+        trails.step_values[step] = value
+        trails.next_steps[step] = trails.first_steps[trail]
+        trails.first_steps[trail] = step
         trails.in_use[_N_STEPS] += 1
 
 

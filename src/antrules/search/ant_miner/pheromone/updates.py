@@ -4,6 +4,7 @@ import math
 
 from antrules.kernels.compiler import inline, routine
 from antrules.search.ant_miner.pheromone.trails import (
+    NO_CEILING,
     START,
     Trails,
     adjust,
@@ -18,13 +19,17 @@ from antrules.search.ant_miner.state import Search
 
 # MAX-MIN deposits a solution's quality divided by this.
 DEPOSIT_DIVISOR = 5.0
+# The chance that a converged MAX-MIN colony builds its best path.
 _P_BEST = 0.05
-_NO_CEILING = 1e300
+# Our choices for the contrast update: the confidences of a good and a bad rule, and the harshest punishment.
+_GOOD_CONFIDENCE = 0.85
+_BAD_CONFIDENCE = 0.35
+_LEAST_FACTOR = 0.1
 
 
 @routine
 def max_min_bounds(best_deposit: float, kept: float, n_steps: float, n_choices: float) -> tuple[float, float]:
-    """The floor and ceiling that give a converged colony a 5% chance of building its best path."""
+    """The floor and ceiling that give a converged colony the chance `_P_BEST` of building its best path."""
     ceiling = best_deposit / (1 - kept)
     if n_choices <= 1:
         return ceiling, ceiling
@@ -35,10 +40,12 @@ def max_min_bounds(best_deposit: float, kept: float, n_steps: float, n_choices: 
 @routine
 def deposit_on_rules(search: Search, slot: int, deposit: float) -> None:
     """Reinforce the path of each rule in a solution."""
-    trails, kind, rules = search.trails, search.settings.update, rules_of(search.solutions, slot)
+    trails = search.trails
+    kind = search.settings.update
+    rules = rules_of(search.solutions, slot)
     for rule in rules:
         open_tables(trails, rule.table + 1)
-    ceiling = _NO_CEILING
+    ceiling = NO_CEILING
     if kind == Update.MAX_MIN:
         if search.progress[0].best_deposit == 0:
             return
@@ -59,7 +66,8 @@ def deposit_on_rules(search: Search, slot: int, deposit: float) -> None:
 def deposit_on_measures(search: Search, slot: int, deposit: float) -> None:
     """Reinforce the quality measure that pruned each rule, when ants choose their own."""
     if search.settings.quality == DRAWN_QUALITY and search.progress[0].best_deposit > 0:
-        trails, rules = search.measure_trails, rules_of(search.solutions, slot)
+        trails = search.measure_trails
+        rules = rules_of(search.solutions, slot)
         open_tables(trails, len(rules))
         ceiling = _evaporate_within_bounds(search, trails, trails.n_vertices)
         for level in range(len(rules)):
@@ -69,7 +77,8 @@ def deposit_on_measures(search: Search, slot: int, deposit: float) -> None:
 
 @inline
 def _evaporate_within_bounds(search: Search, trails: Trails, n_vertices: int) -> float:
-    kept, best = search.settings.persistence, search.progress[0].best_deposit / DEPOSIT_DIVISOR
+    kept = search.settings.persistence
+    best = search.progress[0].best_deposit / DEPOSIT_DIVISOR
     floor, ceiling = max_min_bounds(best, kept, float(n_vertices), n_vertices / 2)
     evaporate(trails, kept, floor, ceiling)
     return ceiling
@@ -84,8 +93,8 @@ def _change(kind: int, deposit: float, confidence: float, kept: float) -> tuple[
         return kept, (1 - kept) * deposit
     if kind == Update.ANT_MINER3:
         return kept + deposit / (1 + deposit), 0.0
-    if kind == Update.CONTRAST and confidence >= 0.85:
+    if kind == Update.CONTRAST and confidence >= _GOOD_CONFIDENCE:
         return 1 + 2 * deposit, 0.0
-    if kind == Update.CONTRAST and confidence <= 0.35:
-        return max(0.1, deposit - 1), 0.0
+    if kind == Update.CONTRAST and confidence <= _BAD_CONFIDENCE:
+        return max(_LEAST_FACTOR, deposit - 1), 0.0
     return 1 + deposit, 0.0

@@ -3,7 +3,8 @@
 from enum import IntEnum, auto
 
 # Stand-ins for a `Quality`: each ant draws its own, or the user supplied a function.
-DRAWN_QUALITY, OWN_FUNCTION = -1, -2
+DRAWN_QUALITY = -1
+OWN_FUNCTION = -2
 
 
 class Covering(IntEnum):

@@ -135,7 +135,8 @@ class Recipe:
             require_number(name, getattr(self, name), low, high)
 
     def _conflicts(self) -> list[tuple[bool, str]]:
-        on_terms, on_dag = self.graph in ("vertex", "edge", "level"), self.graph == "dag"
+        on_terms = self.graph in ("vertex", "edge", "level")
+        on_dag = self.graph == "dag"
         has_class = self.is_unordered or self.class_choice != "majority"
         return [
             (

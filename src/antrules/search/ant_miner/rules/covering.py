@@ -14,7 +14,8 @@ from antrules.search.shared.sorted_rows import NO_CLASS
 
 def cover_in_order(miner: Miner) -> Iterator[FoundRule]:
     """Find a rule, remove the rows it covers, and repeat."""
-    search, rows = miner.search, miner.search.rows
+    search = miner.search
+    rows = miner.search.rows
     chance = np.random.default_rng(search.settings.seed)
     wanted = np.ones(len(rows.class_totals), bool)
     if miner.recipe.graph == "dag":  # the largest class is left to the default rule
@@ -33,7 +34,8 @@ def cover_each_class(miner: Miner) -> Iterator[FoundRule]:
     """Start from all the rows for each class. A rule removes only the rows it gets right."""
     search = miner.search
     for label, total in enumerate(search.rows.class_totals.tolist()):
-        search.remaining[:], positives = search.all_rows, pack(search.rows.labels == label)
+        search.remaining[:] = search.all_rows
+        positives = pack(search.rows.labels == label)
         while miner.remaining_totals()[label] >= uncovered_limit(search, total) and (
             rules := _next_rules(miner, label)
         ):
@@ -47,9 +49,11 @@ def cover_each_label(miner: Miner, present: Flags) -> Iterator[tuple[Conjunction
     A rule decides only its own label, so each label keeps its own undecided rows. Every search runs on those of the
     label that has the most, and a rule for another label is kept if it decides enough of that one's.
     """
-    search, n_labels = miner.search, present.shape[1]
+    search = miner.search
+    n_labels = present.shape[1]
     weights = search.rows.weights if len(search.rows.weights) else np.ones(len(present), np.int64)
-    undecided, is_open = np.tile(weights, (n_labels, 1)), np.ones(n_labels, bool)
+    undecided = np.tile(weights, (n_labels, 1))
+    is_open = np.ones(n_labels, bool)
     enough = uncovered_limit(search, int(weights.sum()))
 
     def verdict(label: int, rows: Ints) -> int:
@@ -57,13 +61,15 @@ def cover_each_label(miner: Miner, present: Flags) -> Iterator[tuple[Conjunction
 
     while (needs := undecided.sum(axis=1) * is_open).max() >= enough:
         neediest = needs.argmax()
-        search.remaining[:], is_open[neediest] = pack(undecided[neediest] > 0), False
+        search.remaining[:] = pack(undecided[neediest] > 0)
+        is_open[neediest] = False
         for rule in _next_rules(miner, NO_CLASS):
             left = undecided[rule.table]
             decided = left * unpack(miner.rows_of(rule), len(present))
             if decided.sum() >= search.settings.min_weight and np.ptp(present[left > 0, rule.table] * 1):
                 yield rule.conditions, rule.table, verdict(rule.table, decided)
-                undecided[rule.table], is_open[rule.table] = left - decided, True
+                undecided[rule.table] = left - decided
+                is_open[rule.table] = True
     for label, left in enumerate(undecided):
         yield (), label, verdict(label, left if left.any() else weights)
 

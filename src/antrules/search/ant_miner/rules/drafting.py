@@ -13,6 +13,7 @@ from antrules.search.ant_miner.rules.solutions import append_rule, begin_solutio
 from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.shared.sorted_rows import NO_CLASS, tally
 
+# An ant that chooses its own measure draws among the first so many of `Quality`.
 N_DRAWN_MEASURES = 10
 # The quality of a rule that must not be used.
 REJECTED = -math.inf
@@ -21,17 +22,21 @@ REJECTED = -math.inf
 @routine
 def draft_rule(search: Search, ant: Ant, level: int, label: int) -> None:
     """Build a rule on the remaining rows, which have been surveyed. `label` is its class, if that is given."""
-    draft, settings = ant.draft[0], search.settings
-    draft.n_terms, draft.table = 0, level if settings.levelled else 0
+    draft = ant.draft[0]
+    settings = search.settings
+    draft.n_terms = 0
+    draft.table = level if settings.levelled else 0
     if settings.class_per_ant and label == NO_CLASS:
         label = _draw_class(ant)
         draft.table = draft.table * len(ant.totals) + label
-    draft.label, draft.has_fixed_label = label, label != NO_CLASS
+    draft.label = label
+    draft.has_fixed_label = label != NO_CLASS
     draft.measure = _draw_measure(search, ant, level) if settings.quality == DRAWN_QUALITY else settings.quality
-    draft.alpha, draft.beta = settings.alpha, settings.beta
+    draft.alpha = settings.alpha
+    draft.beta = settings.beta
     if settings.own_exponents:
-        draft.alpha = min(3.0, max(1.0, 2 + normal(ant.stream)))
-        draft.beta = min(3.0, max(1.0, 2 + normal(ant.stream)))
+        draft.alpha = _draw_exponent(ant)
+        draft.beta = _draw_exponent(ant)
     hooks.grow(search.layout, search, ant)
     prune(search, ant, settings.pruner if settings.prune_when == PruneWhen.ALWAYS else Pruner.NONE.value)
 
@@ -40,7 +45,8 @@ def draft_rule(search: Search, ant: Ant, level: int, label: int) -> None:
 def store_rule(search: Search, ant: Ant, slot: int) -> None:
     """Append the draft to a solution, and leave its class totals in `ant.counts`."""
     draft = ant.draft[0]
-    cover, size = ant.covers[draft.n_terms], ant.sizes[draft.n_terms]
+    cover = ant.covers[draft.n_terms]
+    size = ant.sizes[draft.n_terms]
     tally(search.rows, cover, cover, ant.totals, ant.counts)
     if search.settings.update == Update.GATED and not _passes_gate(search, ant):
         draft.quality = REJECTED
@@ -51,12 +57,17 @@ def store_rule(search: Search, ant: Ant, slot: int) -> None:
 @routine
 def prune_stored_rule(search: Search, ant: Ant, slot: int) -> None:
     """Prune a solution of one rule that was stored as it grew."""
-    draft, rule = ant.draft[0], rules_of(search.solutions, slot)[0]
+    draft = ant.draft[0]
+    rule = rules_of(search.solutions, slot)[0]
     copy(search.remaining, ant.covers[0])
     hooks.survey(search.task, search, ant)
     copy(terms_of(search.solutions, slot, rule), ant.terms)
-    draft.n_terms, draft.label, draft.table, draft.measure = rule.n_terms, rule.label, rule.table, rule.measure
-    draft.alpha, draft.beta = rule.alpha, rule.beta
+    draft.n_terms = rule.n_terms
+    draft.label = rule.label
+    draft.table = rule.table
+    draft.measure = rule.measure
+    draft.alpha = rule.alpha
+    draft.beta = rule.beta
     draft.has_fixed_label = search.settings.class_per_ant or search.progress[0].label != NO_CLASS
     load_term_rows(search, ant)
     rebuild_covers(search, ant, 0)
@@ -67,14 +78,22 @@ def prune_stored_rule(search: Search, ant: Ant, slot: int) -> None:
 
 @inline
 def _passes_gate(search: Search, ant: Ant) -> bool:
-    draft, unit = ant.draft[0], search.rows.unit
+    draft = ant.draft[0]
+    unit = search.rows.unit
     laplace = (ant.counts[draft.label] * unit + 1) / (ant.sizes[draft.n_terms] * unit + len(ant.counts))
     return laplace > max(0.5, ant.totals[draft.label] / ant.sizes[0])
 
 
 @inline
+def _draw_exponent(ant: Ant) -> float:
+    """A normal draw around 2, kept from 1 to 3."""
+    return min(3.0, max(1.0, 2 + normal(ant.stream)))
+
+
+@inline
 def _draw_class(ant: Ant) -> int:
-    rest, label = below(ant.stream, ant.sizes[0]), 0
+    rest = below(ant.stream, ant.sizes[0])
+    label = 0
     while rest >= ant.totals[label]:
         rest -= ant.totals[label]
         label += 1
@@ -83,7 +102,9 @@ def _draw_class(ant: Ant) -> int:
 
 @routine
 def _draw_measure(search: Search, ant: Ant, level: int) -> int:
-    trails, ones, weights = search.measure_trails, ant.measure_weights[0], ant.measure_weights[1]
+    trails = search.measure_trails
+    ones = ant.measure_weights[0]
+    weights = ant.measure_weights[1]
     fill(ones, 1.0)
     weigh(trails, trail_of(trails, level, START), 1.0, ones, weights)
     return spin(ant.stream, weights, total(weights))

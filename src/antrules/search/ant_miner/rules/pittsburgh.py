@@ -14,13 +14,15 @@ from antrules.search.shared.colony import must_stop
 from antrules.search.shared.quality import pessimistic_errors
 from antrules.search.shared.sorted_rows import NO_CLASS, majority, tally
 
+# The priority of a rule that has had its turn.
 _SCORED = -1e300
 
 
 @routine
 def build_list(search: Search, ant: Ant) -> None:
     _start_from_all_rows(search, ant)
-    size, errors = ant.sizes[0], 0.0
+    size = ant.sizes[0]
+    errors = 0.0
     enough = uncovered_limit(search, size)
     while ant.sizes[0] >= enough and _add_rule(search, ant, NO_CLASS):
         draft = ant.draft[0]
@@ -50,9 +52,11 @@ def build_set(search: Search, ant: Ant) -> None:
 @routine
 def score_rules(search: Search, ant: Ant, slot: int, is_ordered: bool) -> float:
     """The quality of stored rules on all the rows. Unordered rules decide in order of priority."""
-    rules, cover = rules_of(search.solutions, slot), ant.covers[1]
+    rules = rules_of(search.solutions, slot)
+    cover = ant.covers[1]
     _start_from_all_rows(search, ant)
-    size, errors = ant.sizes[0], 0.0
+    size = ant.sizes[0]
+    errors = 0.0
     for position in range(len(rules)):
         rule = rules[position if is_ordered else _take_foremost(rules)]
         _cover_of(search, ant, terms_of(search.solutions, slot, rule), cover)
@@ -74,7 +78,8 @@ def _start_from_all_rows(search: Search, ant: Ant) -> None:
 @inline
 def uncovered_limit(search: Search, size: int) -> int:
     """Rules are added while at least this weight remains, out of `size`."""
-    allowed, unit = search.settings.max_uncovered, search.rows.unit
+    allowed = search.settings.max_uncovered
+    unit = search.rows.unit
     if allowed >= 1:
         return int(allowed / unit) + 1
     return max(1, int(int(allowed * size * unit + 0.5) / unit))
@@ -101,7 +106,8 @@ def _errors(search: Search, size: int, correct: int) -> float:
 
 @inline
 def _rank_rules(search: Search, ant: Ant) -> None:
-    cover, unit = ant.covers[1], search.rows.unit
+    cover = ant.covers[1]
+    unit = search.rows.unit
     _start_from_all_rows(search, ant)
     for rule in rules_of(search.solutions, ant.slot):
         _cover_of(search, ant, terms_of(search.solutions, ant.slot, rule), cover)

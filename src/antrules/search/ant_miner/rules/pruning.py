@@ -22,7 +22,8 @@ def prune(search: Search, ant: Ant, pruner: int) -> None:
     if pruner == Pruner.BACKTRACK:
         _backtrack(search, ant)
     elif pruner != Pruner.NONE and draft.n_terms > 1:
-        was_fixed, measure = draft.has_fixed_label, draft.measure
+        was_fixed = draft.has_fixed_label
+        measure = draft.measure
         draft.has_fixed_label |= pruner == Pruner.GREEDY_FIXED or pruner == Pruner.CONFIDENCE
         if pruner == Pruner.CONFIDENCE:
             draft.measure = Quality.CONFIDENCE.value
@@ -67,18 +68,23 @@ def _backtrack(search: Search, ant: Ant) -> None:
         quality, label = _assess_prefix(search, ant, draft.n_terms - 1)
         if quality < draft.quality - TOLERANCE:
             break
-        draft.n_terms, draft.quality, draft.label = draft.n_terms - 1, quality, label
+        draft.n_terms = draft.n_terms - 1
+        draft.quality = quality
+        draft.label = label
 
 
 @inline
 def _keep_best_prefix(search: Search, ant: Ant) -> None:
     draft = ant.draft[0]
-    n_terms, draft.n_terms = draft.n_terms, min(1, draft.n_terms)
+    n_terms = draft.n_terms
+    draft.n_terms = min(1, draft.n_terms)
     _settle(search, ant)
     for length in range(2, n_terms + 1):
         quality, label = _assess_prefix(search, ant, length)
         if quality > draft.quality + TOLERANCE:
-            draft.n_terms, draft.quality, draft.label = length, quality, label
+            draft.n_terms = length
+            draft.quality = quality
+            draft.label = label
 
 
 @routine
@@ -91,14 +97,19 @@ def _remove_greedily(search: Search, ant: Ant) -> None:
         copy(search.all_rows, ant.suffixes[last])
         for position in range(last, 0, -1):
             intersect(ant.suffixes[position], ant.term_rows[position], ant.suffixes[position - 1])
-        best, best_quality, best_label = -1, draft.quality, draft.label
+        best = -1
+        best_quality = draft.quality
+        best_label = draft.label
         for position in range(last + 1):
             quality, label = hooks.assess(search.task, search, ant, ant.covers[position], ant.suffixes[position])
             if quality >= best_quality - TOLERANCE:
-                best, best_quality, best_label = position, quality, label
+                best = position
+                best_quality = quality
+                best_label = label
         if best < 0:
             break
-        draft.quality, draft.label = best_quality, best_label
+        draft.quality = best_quality
+        draft.label = best_label
         _remove_term(ant, best)
         rebuild_covers(search, ant, best)
 
@@ -106,19 +117,23 @@ def _remove_greedily(search: Search, ant: Ant) -> None:
 @routine
 def _keep_by_roulette(search: Search, ant: Ant, n_kept: int) -> None:
     """Keep some of the terms, drawn by their entropy heuristic, in their order."""
-    n_terms, remaining = ant.draft[0].n_terms, ant.covers[0]
-    weights, is_kept = ant.weights[:n_terms], ant.barred
+    n_terms = ant.draft[0].n_terms
+    remaining = ant.covers[0]
+    weights = ant.weights[:n_terms]
+    is_kept = ant.barred
     hooks.prepare_heuristic(search.task, search, ant, remaining)
     for position in range(n_terms):
         rows = ant.term_rows[position]
         gain = hooks.term_heuristic(search.task, search, ant, remaining, rows, Heuristic.ENTROPY.value)
-        weights[position], is_kept[position] = max(gain, 0.0), False
+        weights[position] = max(gain, 0.0)
+        is_kept[position] = False
     for _ in range(n_kept):
         weight = total(weights)
         position = spin(ant.stream, weights, weight) if weight > 0 else below(ant.stream, n_terms)
         while is_kept[position]:
             position = below(ant.stream, n_terms)
-        weights[position], is_kept[position] = 0.0, True
+        weights[position] = 0.0
+        is_kept[position] = True
     for position in range(n_terms - 1, -1, -1):
         if not is_kept[position]:
             _remove_term(ant, position)

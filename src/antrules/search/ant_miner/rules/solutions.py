@@ -1,4 +1,8 @@
-"""Numbered slots that each hold one solution: a single rule, or a whole list without its default rule."""
+"""Numbered slots that each hold one solution: a single rule, or a whole list without its default rule.
+
+The first slot holds the best solution so far. Then each thread has two: the one it is building, and its best of the
+iteration. The rest are for each stubborn ant's own best, or for a stream's current list.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -42,9 +46,21 @@ def new_solutions(n_slots: int, max_rules: int, max_rule_terms: int) -> Solution
     return Solutions(heads, np.empty((n_slots, max_rules + 1), _RULE), np.empty((n_slots, n_terms + 2), TERM))
 
 
+@inline
+def working_slot(thread: int) -> int:
+    """Where a thread builds. The slots of all `n` threads end at `working_slot(n)`."""
+    return 1 + 2 * thread
+
+
+@inline
+def thread_best_slot(thread: int) -> int:
+    return working_slot(thread) + 1
+
+
 def load_solution(solutions: Solutions, slot: int, rules: Sequence[tuple[Records, int]]) -> None:
     """Store a list, given as each rule's terms and class, as far as it fits."""
-    n_terms, rules = 0, rules[: solutions.rules.shape[1] - 1]
+    n_terms = 0
+    rules = rules[: solutions.rules.shape[1] - 1]
     for position, (terms, label) in enumerate(rules):
         solutions.rules[slot, position] = (n_terms, len(terms), label, position, 0, 0.0, 0.0, 0.0, 1.0, 1.0)
         solutions.terms[slot, n_terms : n_terms + len(terms)] = terms
@@ -70,7 +86,9 @@ def terms_of(solutions: Solutions, slot: int, rule: Any) -> Records:
 @inline
 def begin_solution(solutions: Solutions, slot: int, ticket: int) -> None:
     head = head_of(solutions, slot)
-    head.ticket, head.n_rules, head.n_terms = ticket, 0, 0
+    head.ticket = ticket
+    head.n_rules = 0
+    head.n_terms = 0
 
 
 @inline
@@ -83,9 +101,15 @@ def has_room(solutions: Solutions, slot: int, n_terms: int) -> bool:
 def append_rule(solutions: Solutions, slot: int, draft: Any, terms: Records, confidence: float) -> None:
     head = head_of(solutions, slot)
     rule = solutions.rules[slot, head.n_rules]
-    rule.first_term, rule.n_terms, rule.label, rule.table = head.n_terms, draft.n_terms, draft.label, draft.table
-    rule.measure, rule.quality, rule.confidence = draft.measure, draft.quality, confidence
-    rule.alpha, rule.beta = draft.alpha, draft.beta
+    rule.first_term = head.n_terms
+    rule.n_terms = draft.n_terms
+    rule.label = draft.label
+    rule.table = draft.table
+    rule.measure = draft.measure
+    rule.quality = draft.quality
+    rule.confidence = confidence
+    rule.alpha = draft.alpha
+    rule.beta = draft.beta
     for position in range(draft.n_terms):
         solutions.terms[slot, head.n_terms + position] = terms[position]
     head.n_rules += 1
@@ -94,7 +118,8 @@ def append_rule(solutions: Solutions, slot: int, draft: Any, terms: Records, con
 
 @routine
 def copy_solution(solutions: Solutions, source: int, target: int) -> None:
-    solutions.heads[target, 0] = head = head_of(solutions, source)
+    head = head_of(solutions, source)
+    solutions.heads[target, 0] = head
     for rule in range(head.n_rules):
         solutions.rules[target, rule] = solutions.rules[source, rule]
     for term in range(head.n_terms):
@@ -104,7 +129,8 @@ def copy_solution(solutions: Solutions, source: int, target: int) -> None:
 @routine
 def compare(solutions: Solutions, slot: int, other: int) -> int:
     """Positive if the first solution is better: by quality, then fewer rules, then fewer terms. Empty slots lose."""
-    first, second = head_of(solutions, slot), head_of(solutions, other)
+    first = head_of(solutions, slot)
+    second = head_of(solutions, other)
     if first.ticket == NO_TICKET or second.ticket == NO_TICKET:
         return int(first.ticket != NO_TICKET) - int(second.ticket != NO_TICKET)
     if abs(first.quality - second.quality) > TOLERANCE:

@@ -27,11 +27,15 @@ _MAX_LEAVES = 1000
 def bin_edges(ranks: Ranks, rows: Rows, columns: Ints, by_mdl: bool) -> dict[int, Ints]:
     """Each column's edges, as ranks from 0 to its number of ranks. Columns left without a cut are dropped."""
     n_rows = len(rows.labels)
-    sieve, splitter = new_sieve(n_rows), new_splitter(n_rows, len(rows.class_totals), rows.xlogx, rows.unit)
-    everything, cuts = np.arange(n_rows, dtype=np.uint32), np.empty(n_rows + 1, np.int64)
-    nodes, costs = np.empty((2 * n_rows + 1, 4), np.int64), np.empty((2 * n_rows + 1, 2))
+    sieve = new_sieve(n_rows)
+    splitter = new_splitter(n_rows, len(rows.class_totals), rows.xlogx, rows.unit)
+    everything = np.arange(n_rows, dtype=np.uint32)
+    cuts = np.empty(n_rows + 1, np.int64)
+    nodes = np.empty((2 * n_rows + 1, 4), np.int64)
+    costs = np.empty((2 * n_rows + 1, 2))
     least_leaf = max(as_weight(rows, 2), int(rows.class_totals.sum()) // _MAX_LEAVES)
-    least, edges = as_weight(rows, 1) if by_mdl else least_leaf, {}
+    least = as_weight(rows, 1) if by_mdl else least_leaf
+    edges = {}
     for column in columns.tolist():
         n_runs = _load_column(ranks, column, everything, rows.weights, sieve, splitter)
         if n_runs > 1:
@@ -53,7 +57,8 @@ def _load_column(ranks: Ranks, column: int, covered: Indices, weights: Ints, sie
 
 @kernel
 def _mdl_cuts(splitter: Splitter, n_runs: int, least: int, out: Ints) -> int:
-    shared, n_cuts = by_reference(splitter), 0
+    shared = by_reference(splitter)
+    n_cuts = 0
     for interval in range(discretise(shared, n_runs, least, 0, n_runs)):
         if shared.intervals[interval, 0] > 0:
             out[n_cuts] = ranks_around(shared, shared.intervals[interval, 0])[1]
@@ -64,7 +69,8 @@ def _mdl_cuts(splitter: Splitter, n_runs: int, least: int, out: Ints) -> int:
 @kernel
 def _tree_cuts(splitter: Splitter, n_runs: int, least: int, nodes: Ints, costs: Floats, out: Ints) -> int:
     """C4.5-Disc: the cuts of a pruned tree grown on this column alone. `costs` is (as a leaf, of its leaves)."""
-    shared, n_cuts = by_reference(splitter), 0
+    shared = by_reference(splitter)
+    n_cuts = 0
     n_nodes = _grow_tree(shared, n_runs, least, nodes, costs)
     for node in range(n_nodes - 1, -1, -1):
         nodes[node, _IS_SPLIT] &= costs[node, 0] > costs[node, 1] + TOLERANCE
@@ -81,21 +87,29 @@ def _tree_cuts(splitter: Splitter, n_runs: int, least: int, nodes: Ints, costs: 
 
 @routine
 def _grow_tree(splitter: Splitter, n_runs: int, least: int, nodes: Ints, costs: Floats) -> int:
-    totals, node, n_nodes = splitter.pending_totals[0], 0, 1
-    nodes[0, _START], nodes[0, _STOP] = 0, n_runs
+    totals = splitter.pending_totals[0]
+    node = 0
+    n_nodes = 1
+    nodes[0, _START] = 0
+    nodes[0, _STOP] = n_runs
     while node < n_nodes:
-        start, stop, largest = nodes[node, _START], nodes[node, _STOP], 0
+        start = nodes[node, _START]
+        stop = nodes[node, _STOP]
+        largest = 0
         fill(totals, 0)
         for run in range(start, stop):
             totals[splitter.run_labels[run]] += splitter.run_weights[run]
             largest = max(largest, totals[splitter.run_labels[run]])
         size = whole_total(totals)
-        costs[node, 0], costs[node, 1] = pessimistic_errors(size * splitter.unit, (size - largest) * splitter.unit), 0.0
+        costs[node, 0] = pessimistic_errors(size * splitter.unit, (size - largest) * splitter.unit)
+        costs[node, 1] = 0.0
         cut = best_cut(splitter, start, stop, totals, least)[0]
         nodes[node, _IS_SPLIT] = cut != NO_CUT
         if cut != NO_CUT:
             for low, high in ((start, cut), (cut, stop)):
-                nodes[n_nodes, _START], nodes[n_nodes, _STOP], nodes[n_nodes, _PARENT] = low, high, node
+                nodes[n_nodes, _START] = low
+                nodes[n_nodes, _STOP] = high
+                nodes[n_nodes, _PARENT] = node
                 n_nodes += 1
         node += 1
     return n_nodes

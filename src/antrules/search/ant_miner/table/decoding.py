@@ -21,7 +21,8 @@ def conditions_of(terms: Records, columns: Sequence[Column], ranks: Ranks) -> Co
 
 def archive_terms(conditions: Conjunction, columns: Sequence[Column], ranks: Ranks) -> Records | None:
     """The terms of a rule that an attribute graph gave on other rows, or None if one of them fits no row now."""
-    positions, terms = {column.name: position for position, column in enumerate(columns)}, []
+    positions = {column.name: position for position, column in enumerate(columns)}
+    terms = []
     for condition in conditions:
         position = positions[condition.column]
         values = ranks.values[position, : ranks.n_ranks[position]]
@@ -29,9 +30,11 @@ def archive_terms(conditions: Conjunction, columns: Sequence[Column], ranks: Ran
             threshold = values.max(initial=0.0)
         else:
             threshold = columns[position].codes[condition.categories[0]] if condition.categories else condition.cut
-        low, high = 0, values.searchsorted(threshold, side="right")
+        low = 0
+        high = values.searchsorted(threshold, side="right")
         if condition.operator is Operator.ABOVE:
-            low, high = high, len(values)
+            low = high
+            high = len(values)
         elif condition.operator is Operator.EQUALS:
             low = values.searchsorted(threshold)
         if low == high:

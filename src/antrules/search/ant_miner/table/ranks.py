@@ -48,7 +48,8 @@ class Sieve(NamedTuple):
 
 
 def rank_columns(columns: Sequence[Values], rows: Rows) -> Ranks:
-    n_columns, n_rows = len(columns), len(rows.labels)
+    n_columns = len(columns)
+    n_rows = len(rows.labels)
     words = word_count(n_rows)
     affordable = _CHECKPOINT_BYTES // (8 * words * max(1, n_columns))
     n_checkpoints = max(2, min(_MAX_CHECKPOINTS, affordable, n_rows))
@@ -69,7 +70,8 @@ def rank_columns(columns: Sequence[Values], rows: Rows) -> Ranks:
     for column, values in enumerate(columns):
         keys = values
         if values.dtype.kind == "i":  # codes sort much faster than floats; unsigned, MISSING comes last
-            keys, values = values.view(f"u{values.itemsize}"), np.where(values == MISSING, np.nan, values)
+            keys = values.view(f"u{values.itemsize}")
+            values = np.where(values == MISSING, np.nan, values)
         ranks.order[column] = np.argsort(keys, kind="stable")  # stable keeps equal values in order of class
         _index_column(ranks, column, values, rows.labels, -(-n_rows // n_checkpoints))
     return ranks
@@ -82,8 +84,10 @@ def new_sieve(n_rows: int) -> Sieve:
 @routine
 def rows_between(ranks: Ranks, column: int, low: int, high: int, out: Bits) -> None:
     """The rows whose rank is at least `low` and below `high`."""
-    lower, upper = ranks.nearest_checkpoint[column, low], ranks.nearest_checkpoint[column, high]
-    below_low, below_high = ranks.checkpoints[column, lower], ranks.checkpoints[column, upper]
+    lower = ranks.nearest_checkpoint[column, low]
+    upper = ranks.nearest_checkpoint[column, high]
+    below_low = ranks.checkpoints[column, lower]
+    below_high = ranks.checkpoints[column, upper]
     for word in range(len(out)):
         out[word] = below_low[word] ^ below_high[word]
     _flip_rows(ranks.order[column], ranks.checkpoint_sizes[column, lower], ranks.rows_below[column, low], out)
@@ -100,7 +104,9 @@ def rank_between(ranks: Ranks, column: int, below: int, above: int) -> int:
 @routine
 def sift(ranks: Ranks, column: int, covered: Indices, weights: Ints, sieve: Sieve, splitter: Splitter) -> int:
     """Give the splitter the cells of the covered rows with a known value, and return how many there are."""
-    cell_of_row, cell_weights, occupied = ranks.cell_of_row[column], sieve.cell_weights, sieve.occupied
+    cell_of_row = ranks.cell_of_row[column]
+    cell_weights = sieve.cell_weights
+    occupied = sieve.occupied
     n_cells = ranks.n_cells[column]
     is_sparse = n_cells > len(covered)
     for position in range(len(covered)):
@@ -113,7 +119,8 @@ def sift(ranks: Ranks, column: int, covered: Indices, weights: Ints, sieve: Siev
     n_found = 0
     if is_sparse:
         for word in range((n_cells + 63) >> 6):
-            rest, occupied[word] = occupied[word], ZERO
+            rest = occupied[word]
+            occupied[word] = ZERO
             while rest != ZERO:
                 n_found += _take_cell(ranks, column, 64 * word + lowest_bit(rest), sieve, splitter, n_found)
                 rest &= rest - ONE
@@ -125,8 +132,10 @@ def sift(ranks: Ranks, column: int, covered: Indices, weights: Ints, sieve: Siev
 
 @inline
 def _take_cell(ranks: Ranks, column: int, cell: int, sieve: Sieve, splitter: Splitter, n_found: int) -> bool:
-    source, target = np.uint64(cell), np.uint64(n_found + 1)
-    weight, sieve.cell_weights[source] = sieve.cell_weights[source], 0
+    source = np.uint64(cell)
+    target = np.uint64(n_found + 1)
+    weight = sieve.cell_weights[source]
+    sieve.cell_weights[source] = 0
     splitter.ranks[target] = ranks.cell_ranks[np.uint64(column), source]
     splitter.labels[target] = ranks.cell_labels[np.uint64(column), source]
     splitter.weights[target] = weight
@@ -148,29 +157,39 @@ def _index_column(ranks: Ranks, column: int, values: Floats, labels: Indices, sp
 
 @routine
 def _number_cells(ranks: Ranks, column: int, values: Floats, labels: Indices) -> None:
-    n_ranks, n_cells, n_known = 0, 1, 0
+    n_ranks = 0
+    n_cells = 1
+    n_known = 0
     for row in ranks.order[column]:
         if np.isnan(values[row]):
             break
         is_new_value = n_ranks == 0 or values[row] != ranks.values[column, n_ranks - 1]
         if is_new_value:
-            ranks.values[column, n_ranks], ranks.rows_below[column, n_ranks] = values[row], n_known
+            ranks.values[column, n_ranks] = values[row]
+            ranks.rows_below[column, n_ranks] = n_known
             n_ranks += 1
         if is_new_value or labels[row] != ranks.cell_labels[column, n_cells - 1]:
-            ranks.cell_ranks[column, n_cells], ranks.cell_labels[column, n_cells] = n_ranks - 1, labels[row]
+            ranks.cell_ranks[column, n_cells] = n_ranks - 1
+            ranks.cell_labels[column, n_cells] = labels[row]
             n_cells += 1
         ranks.cell_of_row[column, row] = n_cells - 1
         n_known += 1
     ranks.rows_below[column, n_ranks] = n_known
-    ranks.n_ranks[column], ranks.n_cells[column] = n_ranks, n_cells
+    ranks.n_ranks[column] = n_ranks
+    ranks.n_cells[column] = n_cells
 
 
 @routine
 def _lay_checkpoints(ranks: Ranks, column: int, spacing: int) -> None:
-    checkpoints, sizes = ranks.checkpoints[column], ranks.checkpoint_sizes[column]
-    rows_below, nearest, n_ranks = ranks.rows_below[column], ranks.nearest_checkpoint[column], ranks.n_ranks[column]
+    checkpoints = ranks.checkpoints[column]
+    sizes = ranks.checkpoint_sizes[column]
+    rows_below = ranks.rows_below[column]
+    nearest = ranks.nearest_checkpoint[column]
+    n_ranks = ranks.n_ranks[column]
     fill(checkpoints[0], ZERO)
-    latest = sizes[0] = nearest[0] = 0
+    latest = 0
+    sizes[0] = 0
+    nearest[0] = 0
     for rank in range(1, n_ranks + 1):
         if rank == n_ranks or rows_below[rank] >= sizes[latest] + spacing:
             copy(checkpoints[latest], checkpoints[latest + 1])

@@ -15,6 +15,9 @@ from antrules.search.ant_miner.state import Ant, Search
 from antrules.search.shared.quality import rule_quality
 from antrules.search.shared.sorted_rows import NO_CLASS, is_pure, majority, tally
 
+# Leaves room to raise a user's heuristic to the power beta.
+_MOST_HEURISTIC = 1e30
+
 
 class Classes(NamedTuple):
     n_classes: int
@@ -83,12 +86,14 @@ def _class_heuristic(search: Search, ant: Ant, kind: int) -> float:
         return tp / (tp + fn) * tp / (tp + fp) if tp > 0 else 0.0
     if kind == OWN_FUNCTION:
         value = call_address(search.settings.heuristic_function, tp, fp, fn, tn)
-        return min(value, 1e30) if value > 0 else 0.0
+        return min(value, _MOST_HEURISTIC) if value > 0 else 0.0
     return tp / (tp + fp)
 
 
 @inline
 def _confusion(search: Search, counts: Ints, totals: Ints, label: int) -> tuple[float, float, float, float]:
-    tp, unit = counts[label], search.rows.unit
-    fp, fn = whole_total(counts) - tp, totals[label] - tp
+    tp = counts[label]
+    unit = search.rows.unit
+    fp = whole_total(counts) - tp
+    fn = totals[label] - tp
     return tp * unit, fp * unit, fn * unit, (whole_total(totals) - tp - fp - fn) * unit

@@ -20,11 +20,12 @@ from antrules.search.ant_miner.pheromone.trails import START, trail_of, weigh
 from antrules.search.ant_miner.rules.pruning import load_term_rows, prune, rebuild_covers
 from antrules.search.ant_miner.rules.solutions import append_rule, head_of
 from antrules.search.ant_miner.state import Ant, Search
-from antrules.search.ant_miner.tasks.outputs import Outputs, calmer_side, outputs_task
+from antrules.search.ant_miner.tasks.outputs import Outputs, less_varied_side, outputs_task
 from antrules.search.shared.quality import rule_quality
 from antrules.search.shared.sorted_rows import NO_CLASS, common_weight
 
 _CHI_SQUARE_AT_5_PERCENT = 3.841
+# Our choice: halfway between a coin and certainty.
 _LEAST_CONFIDENCE = 0.75
 # The row of `Ant.sums` that marks the labels still without a rule.
 _WAITING = 3
@@ -42,10 +43,14 @@ def labels_task(present: Flags) -> Labels:
 
 @hooks.construct.register
 def _construct(task: Labels, search: Search, ant: Ant) -> None:
-    draft, waiting, n_labels = ant.draft[0], ant.sums[_WAITING], len(task.label_rows)
+    draft = ant.draft[0]
+    waiting = ant.sums[_WAITING]
+    n_labels = len(task.label_rows)
     copy(search.remaining, ant.covers[0])
     hooks.survey(task, search, ant)
-    draft.n_terms, draft.measure, draft.has_fixed_label = 0, search.settings.quality, False
+    draft.n_terms = 0
+    draft.measure = search.settings.quality
+    draft.has_fixed_label = False
     fill(waiting, 1.0)
     fill(ant.barred, False)
     while head_of(search.solutions, ant.slot).n_rules < n_labels and _extend(task, search, ant):
@@ -57,7 +62,8 @@ def _construct(task: Labels, search: Search, ant: Ant) -> None:
     for label in range(n_labels):
         if waiting[label]:
             copy(ant.path[:n_terms], ant.terms)
-            draft.n_terms, draft.table = n_terms, label
+            draft.n_terms = n_terms
+            draft.table = label
             load_term_rows(search, ant)
             rebuild_covers(search, ant, 0)
             prune(search, ant, search.settings.pruner)
@@ -70,7 +76,8 @@ def _construct(task: Labels, search: Search, ant: Ant) -> None:
 
 @hooks.survey.register
 def _survey(task: Labels, search: Search, ant: Ant) -> None:
-    ant.sizes[0] = ant.totals[0] = common_weight(search.rows, ant.covers[0], ant.covers[0])
+    ant.sizes[0] = common_weight(search.rows, ant.covers[0], ant.covers[0])
+    ant.totals[0] = ant.sizes[0]
 
 
 @hooks.assess.register
@@ -99,28 +106,31 @@ def _term_heuristic(task: Labels, search: Search, ant: Ant, base: Bits, term_row
 
 @hooks.propose_interval.register
 def _propose_interval(task: Labels, search: Search, ant: Ant, column: int, cover: Bits) -> tuple[int, int]:
-    return calmer_side(task.outputs, search, ant, column, cover)
+    return less_varied_side(task.outputs, search, ant, column, cover)
 
 
 @inline
 def _extend(task: Labels, search: Search, ant: Ant) -> bool:
     """Add a term, by the pheromone and the heuristic of the waiting labels, each summed."""
-    draft, appeal, pheromone = ant.draft[0], ant.appeal, ant.pheromone
+    draft = ant.draft[0]
+    heuristics = ant.heuristics
+    pheromone = ant.pheromone
     if ant.sizes[draft.n_terms] <= search.settings.min_weight:
         return False
-    fill(appeal, 0.0)
+    fill(heuristics, 0.0)
     fill(pheromone, 0.0)
     for label in range(len(task.label_rows)):
         if ant.sums[_WAITING, label]:
-            draft.table = draft.label = label  # the heuristic's memo tells its vectors apart by the class
+            draft.table = label
+            draft.label = label  # the heuristic's memo tells its vectors apart by the class
             vector = ant.vectors.vectors[open_heuristic(search, ant, ant.covers[0], search.settings.heuristic)]
             fill(ant.weights, 1.0)
             weigh(search.trails, trail_of(search.trails, label, START), 1.0, ant.weights, ant.spare_weights)
-            for vertex in range(len(appeal)):
-                appeal[vertex] += 0.0 if ant.barred[vertex] else vector[vertex]
+            for vertex in range(len(heuristics)):
+                heuristics[vertex] += 0.0 if ant.barred[vertex] else vector[vertex]
                 pheromone[vertex] += ant.spare_weights[vertex]
-    for vertex in range(len(appeal)):
-        ant.weights[vertex] = appeal[vertex] * pheromone[vertex]
+    for vertex in range(len(heuristics)):
+        ant.weights[vertex] = heuristics[vertex] * pheromone[vertex]
     draft.label = NO_CLASS
     vertex = draw_term(search, ant)
     if vertex != NO_VERTEX:
@@ -133,7 +143,8 @@ def _predicts(task: Labels, search: Search, ant: Ant, label: int) -> bool:
     """Whether Cramér's V between "covered" and the label is significant, and the rule would be confident."""
     cover = ant.covers[ant.draft[0].n_terms]
     present, absent, other_present, other_absent = _counts(task, search, ant, label, cover, cover)
-    covered, others = present + absent, other_present + other_absent
+    covered = present + absent
+    others = other_present + other_absent
     margins = covered * others * (present + other_present) * (absent + other_absent)
     imbalance = (covered + others) * (present * other_absent - absent * other_present) ** 2
     return (
@@ -146,7 +157,8 @@ def _predicts(task: Labels, search: Search, ant: Ant, label: int) -> bool:
 @routine
 def _store(task: Labels, search: Search, ant: Ant, label: int) -> None:
     draft = ant.draft[0]
-    draft.table, ant.sums[_WAITING, label] = label, 0.0
+    draft.table = label
+    ant.sums[_WAITING, label] = 0.0
     draft.quality, draft.label = hooks.assess(task, search, ant, ant.covers[draft.n_terms], ant.covers[draft.n_terms])
     append_rule(search.solutions, ant.slot, draft, ant.terms, 1.0)
 
@@ -156,9 +168,11 @@ def _counts(
     task: Labels, search: Search, ant: Ant, label: int, first: Bits, second: Bits
 ) -> tuple[float, float, float, float]:
     """The rows with and without the label: among the covered, then among the other remaining ones."""
-    rows, covered = search.rows, ant.spare[1]
+    rows = search.rows
+    covered = ant.spare[1]
     intersect(first, second, covered)
-    size, present = common_weight(rows, covered, covered), common_weight(rows, covered, task.label_rows[label])
+    size = common_weight(rows, covered, covered)
+    present = common_weight(rows, covered, task.label_rows[label])
     other_present = common_weight(rows, ant.covers[0], task.label_rows[label]) - present
     unit = rows.unit
     return present * unit, (size - present) * unit, other_present * unit, (ant.sizes[0] - size - other_present) * unit

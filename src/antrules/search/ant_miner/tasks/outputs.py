@@ -23,7 +23,10 @@ from antrules.search.shared.quality import ratio
 from antrules.search.shared.sorted_rows import common_weight
 
 # The rows of `Ant.sums`.
-_REMAINING, _COVERED, _LOWER = 0, 1, 2
+_REMAINING = 0
+_COVERED = 1
+_LOWER = 2
+# In a regression rule's quality, the weight of its error against its coverage, at MYRA's value.
 _ERROR_SHARE = 0.59
 # Sums of squares lose digits when they are subtracted.
 _MARGIN = 1e-9
@@ -57,11 +60,13 @@ def outputs_task(outputs: Floats, is_regression: bool) -> Outputs:
 
 @hooks.survey.register
 def _survey(task: Outputs, search: Search, ant: Ant) -> None:
-    draft, remaining = ant.draft[0], ant.covers[0]
+    draft = ant.draft[0]
+    remaining = ant.covers[0]
     key = fingerprint(remaining)
     if draft.surveyed_first != key[0] or draft.surveyed_second != key[1]:
         draft.surveyed_first, draft.surveyed_second = key
-        ant.sizes[0] = ant.totals[0] = _add_up(task, search, remaining, remaining, ant.sums[_REMAINING])
+        ant.sizes[0] = _add_up(task, search, remaining, remaining, ant.sums[_REMAINING])
+        ant.totals[0] = ant.sizes[0]
 
 
 @hooks.is_settled.register
@@ -78,7 +83,8 @@ def _is_settled(task: Outputs, search: Search, cover: Bits) -> bool:
 
 @hooks.assess.register
 def _assess(task: Outputs, search: Search, ant: Ant, first: Bits, second: Bits) -> tuple[float, int]:
-    draft, cover = ant.draft[0], ant.spare[1]
+    draft = ant.draft[0]
+    cover = ant.spare[1]
     intersect(first, second, cover)
     question = paired(fingerprint(cover), (draft.surveyed_first, draft.surveyed_second))
     found, quality = recall_word(search.memo, question)
@@ -90,7 +96,9 @@ def _assess(task: Outputs, search: Search, ant: Ant, first: Bits, second: Bits) 
 
 @routine
 def _quality(task: Outputs, search: Search, ant: Ant, cover: Bits) -> float:
-    whole, part, size = ant.sums[_REMAINING], ant.sums[_COVERED], ant.sizes[0]
+    whole = ant.sums[_REMAINING]
+    part = ant.sums[_COVERED]
+    size = ant.sizes[0]
     covered = _add_up(task, search, cover, cover, part)
     offset = 0.0  # the squared distance between the covered rows' mean and the remaining rows'
     for output in range(task.n_sums - 1):
@@ -118,18 +126,26 @@ def _term_heuristic(task: Outputs, search: Search, ant: Ant, base: Bits, term_ro
 
 @hooks.propose_interval.register
 def _propose_interval(task: Outputs, search: Search, ant: Ant, column: int, cover: Bits) -> tuple[int, int]:
-    return calmer_side(task, search, ant, column, cover)
+    return less_varied_side(task, search, ant, column, cover)
 
 
 @routine
-def calmer_side(task: Outputs, search: Search, ant: Ant, column: int, cover: Bits) -> tuple[int, int]:
+def less_varied_side(task: Outputs, search: Search, ant: Ant, column: int, cover: Bits) -> tuple[int, int]:
     """Of the cut that most reduces the spread (deviation for regression, else variance), the side with less of it."""
-    ranks, rows, whole, lower = search.ranks, ant.splitter.ranks, ant.sums[_COVERED], ant.sums[_LOWER]
+    ranks = search.ranks
+    rows = ant.splitter.ranks
+    whole = ant.sums[_COVERED]
+    lower = ant.sums[_LOWER]
     n_rows, size = _sort_covered(task, search, ant, column, cover)
-    least, cells, squares = side_minimum(search, size), ranks.cell_of_row[column], task.n_sums - 1
-    lower_norm, upper_norm, below = 0.0, _norm(whole), 0
+    least = side_minimum(search, size)
+    cells = ranks.cell_of_row[column]
+    squares = task.n_sums - 1
+    lower_norm = 0.0
+    upper_norm = _norm(whole)
+    below = 0
     best = _spread(task, whole[squares] - ratio(upper_norm, size), size) * (1 - _MARGIN) - _MARGIN
-    low = high = 0
+    low = 0
+    high = 0
     fill(lower, 0.0)
     for position in range(n_rows - 1):
         row = rows[position]
@@ -139,7 +155,8 @@ def calmer_side(task: Outputs, search: Search, ant: Ant, column: int, cover: Bit
             break
         lower[squares] += weight * task.squares[row]
         for entry in range(task.starts[row], task.starts[row + 1]):
-            output, moved = task.positions[entry], weight * task.amounts[entry]
+            output = task.positions[entry]
+            moved = weight * task.amounts[entry]
             lower_norm += moved * (2 * lower[output] + moved)
             upper_norm -= moved * (2 * (whole[output] - lower[output]) - moved)
             lower[output] += moved
@@ -150,15 +167,19 @@ def calmer_side(task: Outputs, search: Search, ant: Ant, column: int, cover: Bit
                 best = (lower_spread + upper_spread) * (1 - _MARGIN)
                 # With one class, a row's cell is its rank plus one.
                 cut = rank_between(ranks, column, cells[row] - 1, cells[rows[position + 1]] - 1)
-                is_lower_calmer = lower_spread / below <= upper_spread / (size - below)
-                low, high = (0, cut) if is_lower_calmer else (cut, ranks.n_ranks[column])
+                lower_varies_less = lower_spread / below <= upper_spread / (size - below)
+                low = 0 if lower_varies_less else cut
+                high = cut if lower_varies_less else ranks.n_ranks[column]
     return low, high
 
 
 @inline
 def _sort_covered(task: Outputs, search: Search, ant: Ant, column: int, cover: Bits) -> tuple[int, int]:
     """List the covered rows with a known value in its order, add them up, and return their number and weight."""
-    ranks, rows, n_rows, size = search.ranks, ant.splitter.ranks, 0, 0
+    ranks = search.ranks
+    rows = ant.splitter.ranks
+    n_rows = 0
+    size = 0
     for row in ranks.order[column][: ranks.rows_below[column, ranks.n_ranks[column]]]:
         rows[np.uint64(n_rows)] = row
         n_rows += has_bit(cover, row)
