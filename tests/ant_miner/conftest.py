@@ -10,7 +10,7 @@ from antrules.data.targets import make_inputs
 from antrules.kernels.bitsets import fingerprint, pack
 from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.graphs.heuristic import heuristic_of, interval_for, open_heuristic
-from antrules.search.ant_miner.miner import new_miner
+from antrules.search.ant_miner.miner import Miner
 from antrules.search.ant_miner.pheromone.trails import START, trail_of, weigh
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.drafting import store_rule
@@ -45,7 +45,7 @@ class Bench:
         if task:  # the rows of a numeric task all have one class
             self.dataset = make_inputs(as_frame(table), [pd.Series(labels)], weights)[0]
         recipe = Recipe().changed({"min_cases": 1, **settings})
-        self.miner = new_miner(self.dataset, recipe, task or classes_task(self.dataset.n_classes), 0, Crew())
+        self.miner = Miner(self.dataset, recipe, task or classes_task(self.dataset.n_classes), 0, Crew())
         self.search, self.ant = self.miner.search, self.miner.ants[0]
         self.draft, self.progress = self.ant.draft[0], self.search.progress[0]
         self.draft.label, self.draft.has_fixed_label, self.draft.measure = (
@@ -63,7 +63,7 @@ class Bench:
         hooks.survey(self.search.task, self.search, self.ant)
 
     def values_of(self, terms):
-        return [condition.value for condition in conditions_of(terms, self.miner.columns, self.search.ranks)]
+        return [condition.value for condition in conditions_of(terms, self.dataset.schema.columns, self.search.ranks)]
 
     def vertex(self, value):
         vertices = self.search.graph.vertices

@@ -14,14 +14,13 @@ from antrules.search.ant_miner.pheromone import archives
 from antrules.search.ant_miner.pheromone.trails import START, adjust, evaporate, open_tables, trail_of, value_of
 from antrules.search.ant_miner.pheromone.updates import deposit_on_measures, max_min_bounds
 from antrules.search.ant_miner.recipes.modules import Heuristic, Pruner
-from antrules.search.ant_miner.rules.drafting import REJECTED
 from antrules.search.ant_miner.rules.pittsburgh import score_rules
 from antrules.search.ant_miner.rules.pruning import prune
 from antrules.search.ant_miner.rules.solutions import BEST, NO_TICKET
 from antrules.search.ant_miner.table.bins import bin_edges
-from antrules.search.ant_miner.table.screening import screened
 from antrules.search.ant_miner.tasks.outputs import outputs_task
 from antrules.search.shared.quality import Quality, pessimistic_errors, rule_quality
+from antrules.search.shared.screening import screened
 
 YES = 1
 RUNS = pd.DataFrame({"x": np.arange(1.0, 31)}), ["a"] * 8 + ["b"] * 12 + ["a"] * 10
@@ -116,12 +115,20 @@ def test_updates(nominal, update, expected):
     assert deposited(nominal(update=update), "normal") == close(expected)
 
 
-def test_contrast_punishes_and_the_gate_rejects_a_poor_rule(nominal):
+def test_contrast_punishes_a_poor_rule(nominal):
     assert deposited(nominal(update="contrast", label=0), "normal") == close([1 / 91, 10 / 91])
-    gated = nominal(update="gated", label=YES)
-    gated.draw_up("sunny")
-    gated.store()
-    assert gated.draft.quality == REJECTED
+
+
+@pytest.mark.parametrize(("value", "deposits"), [("sunny", False), ("normal", True)])
+def test_the_gate_withholds_pheromone_but_keeps_the_rule(nominal, value, deposits):
+    at = nominal(update="gated", label=YES)
+    at.search.solutions.heads["ticket"] = NO_TICKET
+    at.draw_up(value)
+    prune(at.search, at.ant, Pruner.NONE)
+    at.store(2)
+    schemes._update(at.search, at.ant)
+    assert at.search.solutions.heads[BEST, 0].quality == at.draft.quality > 0
+    assert (np.ptp(at.pheromone()) > 0) == deposits
 
 
 def test_edges_levels_and_measures_have_their_own_pheromone(nominal):
@@ -328,4 +335,4 @@ def test_quality_for_numbers(bench, is_regression, expected):
     table = pd.DataFrame({"group": list("aaaabb"), "x": np.arange(6.0)})
     at = bench(table, list("aaaaab"), task=outputs_task(answers, is_regression), continuous="entropy")
     rows = at.search.graph.rows[0]
-    assert hooks.assess(at.search.task, at.search, at.ant, rows, rows)[0] == close(expected)
+    assert hooks.assess(at.search.task, at.search, at.ant, rows, rows, 1)[0] == close(expected)

@@ -169,7 +169,7 @@ def test_the_memos_do_not_change_the_result():
 
     def rules(forgetful):
         with Crew() as crew:
-            found = miner.new_miner(dataset, recipe, classes_task(3), 0, crew)
+            found = miner.Miner(dataset, recipe, classes_task(3), 0, crew)
             if forgetful:
                 found.search = found.search._replace(memo=np.zeros((1, 3), np.uint64))
                 found.ants[0] = found.ants[0]._replace(vectors=miner.new_vector_memo(len(found.search.deferred), 1))

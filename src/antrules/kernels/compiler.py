@@ -16,13 +16,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 import numpy as np
-from numba import cfunc, config, njit, version_info
+from numba import config, njit, version_info
 from numba.core import event
-from numba.core.errors import NumbaError
 from numba.extending import overload as numba_overload
 from numba.extending import register_jitable
 
-from antrules.errors import InputError
 from antrules.kernels.interrupts import ctrl_c_delayed
 
 if TYPE_CHECKING:
@@ -86,20 +84,6 @@ def hook(declaration: Callable[..., Result]) -> "_SingleDispatchCallable[Result]
         lambda *arguments: versions.dispatch(arguments[0].instance_class)
     )
     return versions
-
-
-@ctrl_c_delayed()
-def compile_formula(function: Callable[[float, float, float, float], float]) -> Any:
-    """A user's function of four numbers, as machine code. Its `address` is valid while the result is alive."""
-    name = getattr(function, "__name__", repr(function))
-    try:
-        return cfunc("float64(float64, float64, float64, float64)", error_model="numpy")(
-            getattr(function, "py_func", function)
-        )
-    except (NumbaError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"cannot compile {name}: it must be a function of (tp, fp, fn, tn) that uses only arithmetic and math"
-        ) from error
 
 
 def _cached(function: Any, allocates: bool) -> Any:

@@ -1,6 +1,5 @@
 """Single machine instructions that Numba does not offer. Each runs as plain Python outside a kernel."""
 
-import ctypes
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -101,23 +100,4 @@ overload(atomic_load, **_compiles)(lambda *_: lambda cells, index: _atomic_load(
 overload(atomic_add, **_compiles)(lambda *_: lambda cells, index, amount: _atomic_add(cells, index, amount))
 overload(atomic_replace, **_compiles)(
     lambda *_: lambda cells, index, expected, value: _atomic_replace(cells, index, expected, value)
-)
-
-
-def call_address(address: int, first: float, second: float, third: float, fourth: float) -> float:
-    """Call a `cfunc` of four floats. Passing its address keeps the caller cacheable."""
-    return ctypes.CFUNCTYPE(*[ctypes.c_double] * 5)(int(address))(first, second, third, fourth)
-
-
-@intrinsic
-def _call_address(_: Any, address: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        function = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 4)
-        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), arguments[1:])
-
-    return types.float64(types.int64, *[types.float64] * 4), emit
-
-
-overload(call_address, **_compiles)(
-    lambda *_: lambda address, first, second, third, fourth: _call_address(address, first, second, third, fourth)
 )

@@ -1,17 +1,22 @@
 """The published Ant-Miner classifiers."""
 
+import warnings
 from dataclasses import fields
 from typing import Any
 
 from antrules.data.dataset import Dataset
-from antrules.errors import unknown_name
+from antrules.errors import InputError, unknown_name
 from antrules.learners.base import ClassLearner, settings_text
 from antrules.model.base import Classifier
+from antrules.parameters import require_flag
 from antrules.search.ant_miner.recipes.recipe import OwnFunction, Recipe
 from antrules.search.ant_miner.recipes.variants import VARIANTS, Variant
 from antrules.search.ant_miner.tasks.classifier import ClassifierSearch
+from antrules.search.ant_miner.trace import Callback, Tracer
 from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.shared.history import history_frame
+
+_MANY_CLASSES = 10
 
 
 class AntMinerClassifier(ClassLearner):
@@ -26,12 +31,13 @@ class AntMinerClassifier(ClassLearner):
         colony: "single", "population", "acs" or "dynamic".
         graph: Where pheromone lies: "vertex", "edge", "level", "attribute" or "dag".
         class_choice: A rule's class is the "majority" of its rows, or is drawn first, "per_ant" or "per_search".
-        heuristic: A name, or a function of (tp, fp, fn, tn), which is compiled.
+        heuristic: A name, or a function of (tp, fp, fn, tn).
         dynamic_heuristic: Recompute the heuristic after every term.
-        update: The pheromone update.
-        quality: The rule quality measure: a name, or a function of (tp, fp, fn, tn), which is compiled.
-        list_quality: How a Pittsburgh search scores a model: "pessimistic" or "accuracy".
-        pruner: How a grown rule is shortened.
+        update: The pheromone update: a name, or a function of (pheromone, used, quality[, best, iteration]).
+        quality: The rule quality measure: a name, or a function of (tp, fp, fn, tn[, length]).
+        list_quality: How a Pittsburgh search scores a model: "pessimistic", "accuracy", or a function of
+            (errors, n_rows[, n_rules, n_terms]).
+        pruner: How a grown rule is shortened: a name, or a function of (quality, without[, position, length]).
         prune_when: Prune "always", or only the "iteration_best" or the "best_so_far".
         hybrid_terms: How many terms the hybrid pruner keeps before pruning greedily, or "auto".
         continuous: How numeric columns are cut.
@@ -54,6 +60,8 @@ class AntMinerClassifier(ClassLearner):
         max_attributes: Search only this many columns, chosen by a chi-square test; 0 keeps all.
         early_stopping: Hold out a third of the rows, and stop when a rule raises the error on them.
         class_weight: None, "balanced", or a weight for each class.
+        trace: Record each iteration's ants and pheromone in `trace_`.
+        callback: Called after each iteration with its figures. If it returns True, the fit ends with the best so far.
         max_time: Seconds after which the best model so far is returned. Compiling does not count.
         n_jobs: Threads; -1 is every core. The rules do not depend on it.
         progress: Show progress on a terminal once a fit has taken a second.
@@ -63,6 +71,7 @@ class AntMinerClassifier(ClassLearner):
         model_: The rules. Print them, save them or export them.
         recipe_: Every module and setting that was used.
         history_: The best quality in each iteration of each search.
+        trace_: With `trace=True`, the frames `iterations`, `ants` and `trails`.
     """
 
     def __init__(
@@ -75,10 +84,10 @@ class AntMinerClassifier(ClassLearner):
         class_choice: str | None = None,
         heuristic: str | OwnFunction | None = None,
         dynamic_heuristic: bool | None = None,
-        update: str | None = None,
+        update: str | OwnFunction | None = None,
         quality: str | OwnFunction | None = None,
-        list_quality: str | None = None,
-        pruner: str | None = None,
+        list_quality: str | OwnFunction | None = None,
+        pruner: str | OwnFunction | None = None,
         prune_when: str | None = None,
         hybrid_terms: int | str | None = None,
         continuous: str | None = None,
@@ -101,6 +110,8 @@ class AntMinerClassifier(ClassLearner):
         max_attributes: int | None = None,
         early_stopping: bool | None = None,
         class_weight: Any = None,
+        trace: bool = False,
+        callback: Callback | None = None,
         max_time: float | None = None,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -139,6 +150,8 @@ class AntMinerClassifier(ClassLearner):
         self.max_attributes = max_attributes
         self.early_stopping = early_stopping
         self.class_weight = class_weight
+        self.trace = trace
+        self.callback = callback
         self.max_time = max_time
         self.n_jobs = n_jobs
         self.progress = progress
@@ -159,12 +172,31 @@ class AntMinerClassifier(ClassLearner):
     def _learn(self, dataset: Dataset, seed: int) -> Classifier:
         recipe = self._recipe()
         class_weights = resolve_class_weights(dataset, self.class_weight)
+        tracer = new_tracer(self.trace, self.callback)
+        _warn_of_many_classes(self.variant, self.quality, dataset.n_classes)
         with self._crew() as crew:
-            search = ClassifierSearch(dataset, recipe, class_weights, crew)
+            search = ClassifierSearch(dataset, recipe, class_weights, crew, tracer)
             model = search.run(seed)
         self.recipe_ = recipe
         self.history_ = history_frame(search.histories)
+        self.trace_ = tracer.trace()
         return model
+
+
+def new_tracer(trace: bool, callback: Callback | None) -> Tracer:
+    require_flag("trace", trace)
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function of one iteration, not {callback!r}")
+    return Tracer(trace, callback)
+
+
+def _warn_of_many_classes(variant: str, quality: Any, n_classes: int) -> None:
+    if variant == "cant-miner-pb" and quality is None and n_classes >= _MANY_CLASSES:
+        message = (
+            f"With {n_classes} classes, cant-miner-pb's published measure (sens_spec) prefers wide rules that are "
+            "often wrong. Setting quality='m_estimate' is usually more accurate; quality='sens_spec' ends this notice"
+        )
+        warnings.warn(message, stacklevel=5)
 
 
 def describe_variant(variant: Variant, recipe: Recipe, parameters: dict[str, Any]) -> str:

@@ -6,12 +6,13 @@ from typing import Any, Self
 from antrules.data.dataset import encode_labels
 from antrules.data.frames import as_frame, as_series
 from antrules.io.batches import encode_batch
-from antrules.learners.ant_miner import describe_variant
+from antrules.learners.ant_miner import describe_variant, new_tracer
 from antrules.learners.base import ClassLearner, warn_of_column_vector
 from antrules.parameters import require_number, require_whole
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.recipes.variants import OTHER_TASKS
 from antrules.search.ant_miner.tasks.stream import Stream
+from antrules.search.ant_miner.trace import Callback
 from antrules.search.shared.history import history_frame
 
 _VARIANT = OTHER_TASKS["sant-miner"]
@@ -31,6 +32,7 @@ class StreamAntMinerClassifier(ClassLearner):
         half_life: Twice in so many rows, the cuts move to suit the buffer, with rows this old weighing half. That
             follows gradual drift between searches. None leaves the cuts alone.
         n_ants, iterations, archive_size, min_cases: As for `AntMinerClassifier`; None takes the variant's value.
+        trace, callback: As for `AntMinerClassifier`, for the searches of one call.
         max_time: Seconds allowed to each call.
         n_jobs: Threads; -1 is every core. The rules do not depend on it.
         progress: Show progress on a terminal once a call has taken a second.
@@ -51,6 +53,8 @@ class StreamAntMinerClassifier(ClassLearner):
         iterations: int | None = None,
         archive_size: int | None = None,
         min_cases: float | None = None,
+        trace: bool = False,
+        callback: Callback | None = None,
         max_time: float | None = None,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -64,6 +68,8 @@ class StreamAntMinerClassifier(ClassLearner):
         self.iterations = iterations
         self.archive_size = archive_size
         self.min_cases = min_cases
+        self.trace = trace
+        self.callback = callback
         self.max_time = max_time
         self.n_jobs = n_jobs
         self.progress = progress
@@ -93,8 +99,10 @@ class StreamAntMinerClassifier(ClassLearner):
         batch = encode_batch(frame, y, schema, known)
         earlier = stream.model
         warn_of_column_vector(y)
+        tracer = new_tracer(self.trace, self.callback)
         with self._crew() as crew:
-            model = stream.learn(batch, crew)
+            model = stream.learn(batch, crew, tracer)
+        self.trace_ = tracer.trace()
         self.stream_: Stream = stream
         self._schema: Any = batch.schema
         if earlier is None:

@@ -12,14 +12,15 @@ from antrules.data.dataset import group_numbers, label_series
 from antrules.data.frames import HIERARCHIES, as_frame, as_series
 from antrules.data.targets import label_columns, make_inputs, numbers_of, paths_of, presence_of
 from antrules.errors import InputError
-from antrules.learners.ant_miner import describe_variant
+from antrules.learners.ant_miner import describe_variant, new_tracer
 from antrules.learners.base import Learner, warn_of_column_vector, without_identifiers
 from antrules.model.answers import answer_columns, class_positions
 from antrules.model.base import Model
 from antrules.parameters import require_flag
-from antrules.search.ant_miner.recipes.recipe import Recipe
+from antrules.search.ant_miner.recipes.recipe import OwnFunction, Recipe
 from antrules.search.ant_miner.recipes.variants import OTHER_TASKS
 from antrules.search.ant_miner.tasks.other_tasks import TaskSearch
+from antrules.search.ant_miner.trace import Callback
 from antrules.search.shared.history import history_frame
 
 _MODULES = ("colony", "update", "pruner", "n_ants", "iterations", "stagnation", "min_cases", "max_uncovered", "q0")
@@ -35,14 +36,16 @@ class _TaskLearner(Learner):
         self,
         *,
         colony: str | None = None,
-        update: str | None = None,
-        pruner: str | None = None,
+        update: str | OwnFunction | None = None,
+        pruner: str | OwnFunction | None = None,
         n_ants: int | None = None,
         iterations: int | None = None,
         stagnation: int | None = None,
         min_cases: float | None = None,
         max_uncovered: float | None = None,
         q0: float | None = None,
+        trace: bool = False,
+        callback: Callback | None = None,
         max_time: float | None = None,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -57,6 +60,8 @@ class _TaskLearner(Learner):
         self.min_cases = min_cases
         self.max_uncovered = max_uncovered
         self.q0 = q0
+        self.trace = trace
+        self.callback = callback
         self.max_time = max_time
         self.n_jobs = n_jobs
         self.progress = progress
@@ -68,12 +73,15 @@ class _TaskLearner(Learner):
         seed = self._seed()
         recipe = self._recipe()
         inputs, answers = make_inputs(frame, self._answer_columns(y), sample_weight)
+        tracer = new_tracer(self.trace, self.callback)
         with self._crew() as crew:
-            search = TaskSearch(without_identifiers(inputs, frame, group_numbers(answers[0])), recipe, seed, crew)
+            inputs = without_identifiers(inputs, frame, group_numbers(answers[0]))
+            search = TaskSearch(inputs, recipe, seed, crew, tracer)
             self._adopt(self._learn(search, answers), frame, seed)
         self._warn_if_no_rule()
         self.recipe_ = recipe
         self.history_ = history_frame(search.histories)
+        self.trace_ = tracer.trace()
         return self
 
     def describe(self) -> str:
@@ -108,8 +116,8 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
         self,
         *,
         colony: str | None = None,
-        update: str | None = None,
-        pruner: str | None = None,
+        update: str | OwnFunction | None = None,
+        pruner: str | OwnFunction | None = None,
         n_ants: int | None = None,
         iterations: int | None = None,
         stagnation: int | None = None,
@@ -117,6 +125,8 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
         max_uncovered: float | None = None,
         q0: float | None = None,
         polish: bool = True,
+        trace: bool = False,
+        callback: Callback | None = None,
         max_time: float | None = None,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -132,6 +142,8 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
             min_cases=min_cases,
             max_uncovered=max_uncovered,
             q0=q0,
+            trace=trace,
+            callback=callback,
             max_time=max_time,
             n_jobs=n_jobs,
             progress=progress,

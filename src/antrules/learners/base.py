@@ -27,7 +27,7 @@ from antrules.parameters import require_number
 from antrules.search.shared.crew import Crew
 
 # These change how fast a fit runs, not what it finds.
-_NOT_RECORDED = ("n_jobs", "progress", "random_state")
+_NOT_RECORDED = ("n_jobs", "progress", "random_state", "trace")
 
 
 class Learner(BaseEstimator):

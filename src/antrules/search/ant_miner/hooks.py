@@ -28,8 +28,8 @@ def is_settled(task: Any, search: Search, cover: Bits) -> bool:
 
 
 @hook
-def assess(task: Any, search: Search, ant: Ant, first: Bits, second: Bits) -> tuple[float, int]:
-    """The quality and the class of a rule that covers the rows in both sets."""
+def assess(task: Any, search: Search, ant: Ant, first: Bits, second: Bits, length: int) -> tuple[float, int]:
+    """The quality and the class of a rule of `length` terms that covers the rows in both sets."""
     raise NotImplementedError
 
 

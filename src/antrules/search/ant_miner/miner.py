@@ -1,17 +1,15 @@
 """Sets up the kernels' state for one table and one recipe, and runs colonies on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from antrules.data.dataset import Dataset
-from antrules.data.encoding import Values
-from antrules.data.schema import Column
 from antrules.kernels.arrays import Bits, Flags, Floats, Records, private_zeros
 from antrules.kernels.bitsets import pack, unpack
-from antrules.kernels.compiler import compile_formula
+from antrules.kernels.formulas import formula_address
 from antrules.kernels.streams import new_stream
 from antrules.model.conditions import Conjunction
 from antrules.model.rules import Rule
@@ -22,8 +20,8 @@ from antrules.search.ant_miner.graphs.terms import TERM, UNDECIDED, Graph
 from antrules.search.ant_miner.memo import new_vector_memo, new_word_memo
 from antrules.search.ant_miner.pheromone.archives import age
 from antrules.search.ant_miner.pheromone.trails import clear, new_trails
-from antrules.search.ant_miner.recipes.recipe import Recipe
-from antrules.search.ant_miner.rules.drafting import N_DRAWN_MEASURES, REJECTED
+from antrules.search.ant_miner.recipes.recipe import OWN_FUNCTIONS, Recipe
+from antrules.search.ant_miner.rules.drafting import N_DRAWN_MEASURES
 from antrules.search.ant_miner.rules.solutions import (
     BEST,
     NO_TICKET,
@@ -33,12 +31,14 @@ from antrules.search.ant_miner.rules.solutions import (
     working_slot,
 )
 from antrules.search.ant_miner.schemes import LOCAL_EVAPORATION, run_colony
-from antrules.search.ant_miner.state import DRAFT, PROGRESS, Ant, Search, SearchSettings
+from antrules.search.ant_miner.state import ANT_LOG, DRAFT, PROGRESS, Ant, Search, SearchSettings
 from antrules.search.ant_miner.table.decoding import archive_terms, conditions_of
 from antrules.search.ant_miner.table.ranks import new_sieve, rank_columns
+from antrules.search.ant_miner.trace import Tracer
 from antrules.search.shared.colony import new_board
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.entropy_cuts import new_splitter
+from antrules.search.shared.ranked_columns import ranked_columns
 from antrules.search.shared.sorted_rows import NO_CLASS, Rows, as_weight, majority, sort_rows
 
 # With fewer numeric columns, or classes, than this, a value costs less than the extra draws.
@@ -54,34 +54,35 @@ class FoundRule(NamedTuple):
 
 
 class Miner:
-    """The columns' values must be in the order of `rows`."""
+    """Runs one colony after another on the rows of a data set that remain."""
 
     def __init__(
         self,
+        dataset: Dataset,
         recipe: Recipe,
-        columns: Sequence[Column],
-        values: Sequence[Values],
-        rows: Rows,
         task: Any,
         seed: int,
         crew: Crew,
-        n_labels: int,
+        n_labels: int = 1,
+        tracer: Tracer | None = None,
     ) -> None:
+        self.dataset = dataset
         self.recipe = recipe
-        self.columns = columns
         self.crew = crew
+        self.tracer = tracer or Tracer()
         self.histories: list[Floats] = []
         self._incumbent = 0
-        own = {"quality": recipe.quality, "heuristic": recipe.heuristic}
-        self._formulas = {module: compile_formula(choice) for module, choice in own.items() if callable(choice)}
-        addresses = {module: formula.address for module, formula in self._formulas.items()}
+        addresses: dict[str, int] = {}
+        crew.off_the_clock(lambda: addresses.update(_own_addresses(recipe)))
+        columns = dataset.schema.columns
+        rows, order = sort_rows(dataset)
         n_rows = len(rows.labels)
         settings = _settings(recipe, rows, seed, crew.n_threads, addresses)
         max_rules = max(n_labels, _max_rules(settings, rows))
         n_tables = (max_rules if settings.levelled else n_labels) * (
             len(rows.class_totals) if settings.class_per_ant else 1
         )
-        ranks = rank_columns(values, rows)
+        ranks = rank_columns(ranked_columns(dataset, order), len(columns), rows)
         layout, graph, trails = build_graph(recipe, columns, ranks, rows, n_tables)
         n_slots = working_slot(settings.n_threads) + (settings.n_ants if settings.stubborn else 1)
         all_rows = pack(np.ones(n_rows, bool))
@@ -103,13 +104,19 @@ class Miner:
             solutions=new_solutions(n_slots, max_rules, len(columns) + 1),
             progress=np.zeros(1, PROGRESS),
             history=np.empty((settings.iterations, 2)),
+            ant_log=np.zeros(settings.n_ants if self.tracer.is_on else 0, ANT_LOG),
         )
         n_ants = settings.iterations * settings.n_ants
         n_cells = n_rows * len(columns)
         rules_each = max_rules if settings.builds_lists else n_labels
-        is_bounded = not (self._formulas or settings.dynamic_heuristic)
+        is_bounded = not (addresses or settings.dynamic_heuristic)
         self._most_steps = n_ants * rules_each * n_cells if is_bounded else math.inf
         self.ants = [_new_ant(self.search, thread) for thread in range(settings.n_threads)]
+
+    @property
+    def must_end(self) -> bool:
+        """Whether the time is up, or a callback has stopped the fit."""
+        return self.crew.seconds_left <= 0 or self.tracer.has_stopped
 
     def remaining_rows(self) -> np.ndarray[Any, Any]:
         return unpack(self.search.remaining, len(self.search.rows.labels))
@@ -148,7 +155,9 @@ class Miner:
             self.search = self.search._replace(trails=memory[0], layout=memory[1])
             age(self.search.layout.archives)
             self._incumbent = len(self.search.solutions.heads) - 1
-            located = [(archive_terms(rule.conditions, self.columns, self.search.ranks), rule) for rule in rules]
+            located = [
+                (archive_terms(rule.conditions, self.dataset.schema.columns, self.search.ranks), rule) for rule in rules
+            ]
             kept = [(terms, rule.prediction) for terms, rule in located if terms is not None]
             load_solution(self.search.solutions, self._incumbent, kept)
         return self.search.trails, self.search.layout
@@ -172,7 +181,7 @@ class Miner:
         progress.q0 = settings.q0
         progress.local_evaporation = LOCAL_EVAPORATION
         progress.incumbent = self._incumbent
-        progress.hybrid_terms = settings.hybrid_terms or len(self.columns)
+        progress.hybrid_terms = settings.hybrid_terms or len(self.dataset.schema.columns)
         progress.remaining_rows = self.remaining_totals().sum() * search.rows.unit
 
         def status() -> str:
@@ -180,9 +189,15 @@ class Miner:
                 f"{context}iteration {progress.iteration} of at most {settings.iterations}, quality {best.quality:.4f}"
             )
 
-        self.crew.run(run_colony, search, self.ants, settings.n_ants, status, most_steps=self._most_steps)
+        def run_ants() -> None:
+            self.crew.run(run_colony, search, self.ants, settings.n_ants, status, most_steps=self._most_steps)
+
+        if self.tracer.is_on:
+            self._run_traced(run_ants)
+        else:
+            run_ants()
         self.histories.append(search.history[: progress.iteration].copy())
-        if best.ticket == NO_TICKET or best.quality == REJECTED:
+        if best.ticket == NO_TICKET:
             return []
         rules = search.solutions.rules[BEST, : best.n_rules]
         all_terms = search.solutions.terms[BEST]
@@ -190,16 +205,36 @@ class Miner:
         for first, n_terms, label, table, _, quality, *_ in rules.tolist():
             if n_terms:
                 terms = all_terms[first : first + n_terms].copy()
-                found.append(FoundRule(terms, conditions_of(terms, self.columns, search.ranks), label, quality, table))
+                found.append(
+                    FoundRule(
+                        terms, conditions_of(terms, self.dataset.schema.columns, search.ranks), label, quality, table
+                    )
+                )
         return found
 
+    def _run_traced(self, run_ants: Callable[[], None]) -> None:
+        """The colony pauses after each iteration. Its ants keep their tickets, so it finds the same rules."""
+        progress = self.search.progress[0]
+        self.tracer.begin_search(self.search, self.dataset)
+        while True:
+            n_ended = progress.iteration
+            self.search.ant_log["is_built"] = False
+            run_ants()
+            if progress.iteration > n_ended:
+                self.tracer.end_iteration(self.search)
+            if not progress.is_paused:
+                return
+            progress.must_end = self.must_end
 
-def new_miner(dataset: Dataset, recipe: Recipe, task: Any, seed: int, crew: Crew, n_labels: int = 1) -> Miner:
-    rows, order = sort_rows(dataset)
-    columns = dataset.schema.columns
-    return Miner(
-        recipe, columns, [dataset.values[column.name][order] for column in columns], rows, task, seed, crew, n_labels
-    )
+
+def _own_addresses(recipe: Recipe) -> dict[str, int]:
+    """Of the modules that are the user's functions."""
+    choices = {module: getattr(recipe, module) for module in OWN_FUNCTIONS}
+    return {
+        module: formula_address(choice, *OWN_FUNCTIONS[module])
+        for module, choice in choices.items()
+        if callable(choice)
+    }
 
 
 def _settings(recipe: Recipe, rows: Rows, seed: int, n_threads: int, addresses: dict[str, int]) -> SearchSettings:
@@ -227,8 +262,7 @@ def _settings(recipe: Recipe, rows: Rows, seed: int, n_threads: int, addresses: 
         persistence=float(recipe.persistence),
         stubborn=bool(recipe.stubborn),
         own_exponents=bool(recipe.own_exponents),
-        quality_function=addresses.get("quality", 0),
-        heuristic_function=addresses.get("heuristic", 0),
+        **{f"{module}_function": addresses.get(module, 0) for module in OWN_FUNCTIONS},
         seed=seed,
     )
 

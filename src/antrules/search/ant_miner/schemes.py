@@ -9,7 +9,7 @@ from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.pheromone.trails import clear
 from antrules.search.ant_miner.pheromone.updates import deposit_on_measures
 from antrules.search.ant_miner.recipes.modules import Colony, PruneWhen, Update
-from antrules.search.ant_miner.rules.drafting import REJECTED, prune_stored_rule
+from antrules.search.ant_miner.rules.drafting import prune_stored_rule
 from antrules.search.ant_miner.rules.solutions import (
     BEST,
     NO_TICKET,
@@ -17,6 +17,7 @@ from antrules.search.ant_miner.rules.solutions import (
     compare,
     copy_solution,
     head_of,
+    rules_of,
     signature,
     thread_best_slot,
     working_slot,
@@ -43,7 +44,7 @@ def run_colony(search: Search, ant: Ant) -> bool:
 
 @colony.build.register
 def _build(search: Search, ant: Ant, ticket: int) -> None:
-    if colony.must_stop(search.board):
+    if _must_end(search):
         return
     settings = search.settings
     solutions = search.solutions
@@ -52,6 +53,8 @@ def _build(search: Search, ant: Ant, ticket: int) -> None:
     begin_solution(solutions, ant.slot, ticket)
     draft.own_best = working_slot(settings.n_threads) + ticket % settings.n_ants
     hooks.construct(search.task, search, ant)
+    if len(search.ant_log):
+        _log_ant(search, ant.slot, ticket)
     _keep_if_better(search, ant.slot, ant.slot + 1)
     if settings.stubborn:
         _keep_if_better(search, ant.slot, draft.own_best)
@@ -72,10 +75,27 @@ def _update(search: Search, ant: Ant) -> bool:
         progress.iteration += 1
     for thread in range(settings.n_threads):
         head_of(solutions, thread_best_slot(thread)).ticket = NO_TICKET
-    goes_on = not colony.must_stop(search.board) and _goes_on(search)
+    goes_on = not _must_end(search) and _goes_on(search)
     if not goes_on and settings.prune_when == PruneWhen.BEST_SO_FAR and progress.iteration > 0:
         prune_stored_rule(search, ant, BEST)
-    return goes_on
+    progress.is_paused = goes_on and len(search.ant_log) > 0
+    return goes_on and not progress.is_paused
+
+
+@inline
+def _must_end(search: Search) -> bool:
+    return colony.must_stop(search.board) or search.progress[0].must_end
+
+
+@routine
+def _log_ant(search: Search, slot: int, ticket: int) -> None:
+    head = head_of(search.solutions, slot)
+    entry = search.ant_log[ticket % len(search.ant_log)]
+    entry.is_built = True
+    entry.quality = head.quality
+    entry.n_rules = head.n_rules
+    entry.n_terms = head.n_terms
+    entry.signature = signature(search.solutions, slot)
 
 
 @inline
@@ -126,7 +146,7 @@ def _deposit(search: Search, ant: Ant, slot: int) -> None:
     settings = search.settings
     progress = search.progress[0]
     quality = head_of(search.solutions, slot).quality
-    if quality == REJECTED:
+    if settings.update == Update.GATED and not rules_of(search.solutions, slot)[0].passes_gate:
         return
     deposit = 1.0 if quality == math.inf else max(quality, 0.0)
     if not settings.builds_lists and settings.quality == Quality.COST:

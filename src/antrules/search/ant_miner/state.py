@@ -45,16 +45,22 @@ class SearchSettings(NamedTuple):
     persistence: float
     stubborn: bool
     own_exponents: bool
+    # The addresses of the user's own functions, or 0.
     quality_function: int
     heuristic_function: int
+    update_function: int
+    pruner_function: int
+    list_quality_function: int
     seed: int
 
 
-# How one colony is doing. Only `update` writes it.
+# How one colony is doing. Ants only read it.
 PROGRESS = record_type(
     iteration=np.int64,
     stagnation=np.int64,
     has_restarted=np.bool_,
+    is_paused=np.bool_,  # a traced colony goes back to Python after each iteration
+    must_end=np.bool_,  # Python's answer, if the paused colony is not to go on
     label=np.int64,  # the class that all rules must predict, if any
     incumbent=np.int64,  # the slot of an earlier list to beat, or 0
     remaining_rows=np.float64,
@@ -64,6 +70,9 @@ PROGRESS = record_type(
     hybrid_terms=np.int64,
     last_signature=np.uint64,
 )
+
+# What one ant of the latest iteration built.
+ANT_LOG = record_type(is_built=np.bool_, quality=np.float64, n_rules=np.int64, n_terms=np.int64, signature=np.uint64)
 
 # The rule that one thread is working on.
 DRAFT = record_type(
@@ -107,6 +116,7 @@ class Search(NamedTuple):
     solutions: Solutions
     progress: Records
     history: Floats  # per iteration: its best quality, and the best so far
+    ant_log: Records  # empty unless the run is traced
 
 
 class Ant(NamedTuple):

@@ -28,11 +28,11 @@ DEPOSIT_DIVISOR = 10.0
 # Pheromone only approaches its bounds, so this close to one counts as reaching it.
 _NEAR_CEILING = 0.95
 _NEAR_FLOOR = 1.05
-_N_EXPONENTS = 3
+N_EXPONENTS = 3
 # The places before the columns: the start, then one for each alpha, each beta and each class.
-_AT_ALPHA = 1
-_AT_BETA = 1 + _N_EXPONENTS
-_AT_CLASS = 1 + 2 * _N_EXPONENTS
+AT_ALPHA = 1
+AT_BETA = 1 + N_EXPONENTS
+AT_CLASS = 1 + 2 * N_EXPONENTS
 _PLACE = record_type(first_choice=np.int64, n_choices=np.int64, column=np.int64, sets_lower_bound=np.bool_)
 
 
@@ -47,10 +47,10 @@ def new_dag(
     values: Mapping[int, Ints], edges: Mapping[int, Ints], n_ranks: Ints, n_classes: int
 ) -> tuple[Dag, list[Span]]:
     """From the usable ranks of each category column, and the bin edges of each numeric one."""
-    places = [(0, 0, NO_COLUMN, False)] * _AT_CLASS
+    places = [(0, 0, NO_COLUMN, False)] * AT_CLASS
     spans: list[Span] = []
     destinations: list[int] = []
-    sizes = [_N_EXPONENTS, _N_EXPONENTS, n_classes]
+    sizes = [N_EXPONENTS, N_EXPONENTS, n_classes]
 
     def add_group(column: int, options: list[list[tuple[int, int, int]]], size: int, is_lower: bool) -> None:
         """`options` holds (low, high, vertex) for the choices from each place, or once for all of them."""
@@ -83,7 +83,7 @@ def _grow(layout: Dag, search: Search, ant: Ant) -> None:
     draft = ant.draft[0]
     _choose_exponents_and_class(search, ant)
     vector = ant.vectors.vectors[open_heuristic(search, ant, ant.covers[0], search.settings.heuristic)]
-    at = _AT_CLASS + draft.label
+    at = AT_CLASS + draft.label
     while layout.places[at].n_choices > 0:
         place = layout.places[at]
         heuristics = ant.heuristics[: place.n_choices]
@@ -108,9 +108,9 @@ def _reinforce(layout: Dag, search: Search, slot: int, deposit: float) -> None:
     evaporate(trails, search.settings.persistence, floor, ceiling)
     alpha = int(rule.alpha) - 1
     beta = int(rule.beta) - 1
-    for at, option in ((0, alpha), (_AT_ALPHA + alpha, beta), (_AT_BETA + beta, rule.label)):
+    for at, option in ((0, alpha), (AT_ALPHA + alpha, beta), (AT_BETA + beta, rule.label)):
         adjust(trails, at, option, 1.0, amount, ceiling)
-    at = _AT_CLASS + rule.label
+    at = AT_CLASS + rule.label
     while layout.places[at].n_choices > 0:
         option = _option_taken(layout, search, at, terms_of(search.solutions, slot, rule))
         adjust(trails, at, option, 1.0, amount, ceiling)
@@ -124,7 +124,7 @@ def _has_converged(layout: Dag, search: Search) -> bool:
         return False
     rule = rules_of(search.solutions, BEST)[0]
     floor, ceiling = _bounds(layout, search)
-    at = _AT_CLASS + rule.label
+    at = AT_CLASS + rule.label
     while layout.places[at].n_choices > 0:
         taken = _option_taken(layout, search, at, terms_of(search.solutions, BEST, rule))
         for option in range(layout.places[at].n_choices):
@@ -152,10 +152,10 @@ def _step(search: Search, ant: Ant, at: int, alpha: float, heuristics: Floats) -
 def _choose_exponents_and_class(search: Search, ant: Ant) -> None:
     draft = ant.draft[0]
     at = 0
-    fill(ant.heuristics[:_N_EXPONENTS], 1.0)
-    for group in (_AT_ALPHA, _AT_BETA):
-        option = _step(search, ant, at, 1.0, ant.heuristics[:_N_EXPONENTS])
-        if group == _AT_ALPHA:
+    fill(ant.heuristics[:N_EXPONENTS], 1.0)
+    for group in (AT_ALPHA, AT_BETA):
+        option = _step(search, ant, at, 1.0, ant.heuristics[:N_EXPONENTS])
+        if group == AT_ALPHA:
             draft.alpha = option + 1.0
         else:
             draft.beta = option + 1.0

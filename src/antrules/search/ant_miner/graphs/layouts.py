@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from antrules.data.schema import Column, Kind
+from antrules.data.schema import Column
 from antrules.kernels.arrays import Ints
 from antrules.search.ant_miner.graphs import dag
 from antrules.search.ant_miner.graphs.attribute_walk import AttributeWalk
@@ -18,6 +18,7 @@ from antrules.search.ant_miner.pheromone.trails import Trails, new_trails
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.table.bins import bin_edges
 from antrules.search.ant_miner.table.ranks import Ranks
+from antrules.search.shared.ranked_columns import is_ordered
 from antrules.search.shared.sorted_rows import Rows, as_weight
 
 # MYRA's value. It is above any ceiling, so the first update brings every trail to the ceiling.
@@ -32,7 +33,7 @@ class Construction(NamedTuple):
 
 
 def build_graph(recipe: Recipe, columns: Sequence[Column], ranks: Ranks, rows: Rows, n_tables: int) -> Construction:
-    is_numeric = np.array([column.is_continuous or column.kind is Kind.ORDERED for column in columns], dtype=bool)
+    is_numeric = np.array([is_ordered(column) for column in columns], dtype=bool)
     if recipe.graph == "attribute":
         return _attribute_graph(recipe, is_numeric, ranks, n_tables)
     edges = None

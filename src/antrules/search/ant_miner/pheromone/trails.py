@@ -12,6 +12,7 @@ import numpy as np
 
 from antrules.kernels.arrays import Flags, Floats, Ints
 from antrules.kernels.compiler import inline, routine
+from antrules.kernels.formulas import call_formula
 from antrules.kernels.vectors import fill, total
 
 START = -1
@@ -25,14 +26,18 @@ _MAX_TRAILS = 1 << 24
 _MAX_STEPS = 1 << 22
 # Keeps long searches out of denormal numbers, which are very slow.
 _FLOOR = 1e-60
+# The most that a user's update may give, which leaves room to raise it to the power alpha.
+_MOST_OWN = 1e30
 
 
 class Trails(NamedTuple):
     bases: Floats
     first_steps: np.ndarray
     next_steps: np.ndarray
+    step_trails: np.ndarray
     step_vertices: np.ndarray
     step_values: Floats
+    step_marks: Flags  # the steps of the solution that a user's update is about to reward
     in_use: Ints
     table_size: int
     n_vertices: int
@@ -48,12 +53,24 @@ def new_trails(n_vertices: int, on_edges: bool, n_tables: int, initial: float) -
         bases=np.empty(n_trails),
         first_steps=np.empty(n_trails, np.int32),
         next_steps=np.empty(n_steps, np.int32),
+        step_trails=np.empty(n_steps, np.int32),
         step_vertices=np.empty(n_steps, np.uint32),
         step_values=np.empty(n_steps),
+        step_marks=np.empty(n_steps, bool),
         in_use=np.zeros(3, np.int64),
         table_size=table_size,
         n_vertices=n_vertices,
         initial=initial,
+    )
+
+
+def reinforced_steps(trails: Trails) -> tuple[Ints, Ints, Floats]:
+    """Copies of each stored step's trail, vertex and pheromone."""
+    used = slice(trails.in_use[_N_STEPS])
+    return (
+        trails.step_trails[used].astype(np.int64),
+        trails.step_vertices[used].astype(np.int64),
+        trails.step_values[used].copy(),
     )
 
 
@@ -188,6 +205,35 @@ def evaporate(trails: Trails, kept: float, lowest: float, highest: float) -> Non
         values[step] = min(highest, max(lowest, values[step] * kept))
 
 
+@routine
+def mark_step(trails: Trails, trail: int, vertex: int) -> None:
+    """Count a step as used in the next `apply_formula`. The table must be open."""
+    adjust(trails, trail, vertex, 1.0, 0.0, NO_CEILING)  # gives it a value of its own
+    step = _find_step(trails, trail, vertex)
+    if step != _END:
+        trails.step_marks[step] = True
+
+
+@routine
+def apply_formula(trails: Trails, address: int, quality: float, best: float, iteration: float) -> None:
+    """Pass all the pheromone through a user's update."""
+    _note_change(trails)
+    bases = trails.bases
+    values = trails.step_values
+    for trail in range(trails.in_use[_N_TABLES] * trails.table_size):
+        bases[trail] = _within_range(call_formula(address, bases[trail], 0.0, quality, best, iteration))
+    for step in range(trails.in_use[_N_STEPS]):
+        used = 1.0 * trails.step_marks[step]
+        values[step] = _within_range(call_formula(address, values[step], used, quality, best, iteration))
+        trails.step_marks[step] = False
+
+
+@inline
+def _within_range(pheromone: float) -> float:
+    """NaN becomes the floor."""
+    return min(pheromone, _MOST_OWN) if pheromone > _FLOOR else _FLOOR
+
+
 @inline
 def _note_change(trails: Trails) -> None:
     trails.in_use[_N_CHANGES] += 1
@@ -197,6 +243,8 @@ def _note_change(trails: Trails) -> None:
 def _add_step(trails: Trails, trail: int, vertex: int, value: float) -> None:
     step = trails.in_use[_N_STEPS]
     if step < len(trails.step_values):
+        trails.step_trails[step] = trail
+        trails.step_marks[step] = False
         trails.step_vertices[step] = vertex
         trails.step_values[step] = value
         trails.next_steps[step] = trails.first_steps[trail]

@@ -8,12 +8,14 @@ from antrules.search.ant_miner.pheromone.trails import (
     START,
     Trails,
     adjust,
+    apply_formula,
     evaporate,
+    mark_step,
     normalise,
     open_tables,
     trail_of,
 )
-from antrules.search.ant_miner.recipes.modules import DRAWN_QUALITY, Update
+from antrules.search.ant_miner.recipes.modules import DRAWN_QUALITY, OWN_FUNCTION, Update
 from antrules.search.ant_miner.rules.solutions import rules_of, terms_of
 from antrules.search.ant_miner.state import Search
 
@@ -45,6 +47,9 @@ def deposit_on_rules(search: Search, slot: int, deposit: float) -> None:
     rules = rules_of(search.solutions, slot)
     for rule in rules:
         open_tables(trails, rule.table + 1)
+    if kind == OWN_FUNCTION:
+        _update_by_formula(search, slot, deposit)
+        return
     ceiling = NO_CEILING
     if kind == Update.MAX_MIN:
         if search.progress[0].best_deposit == 0:
@@ -73,6 +78,18 @@ def deposit_on_measures(search: Search, slot: int, deposit: float) -> None:
         for level in range(len(rules)):
             trail = trail_of(trails, level, START)
             adjust(trails, trail, rules[level].measure, 1.0, deposit / DEPOSIT_DIVISOR, ceiling)
+
+
+@routine
+def _update_by_formula(search: Search, slot: int, deposit: float) -> None:
+    trails = search.trails
+    progress = search.progress[0]
+    for rule in rules_of(search.solutions, slot):
+        previous = START
+        for term in terms_of(search.solutions, slot, rule):
+            mark_step(trails, trail_of(trails, rule.table, previous), term.vertex)
+            previous = term.vertex
+    apply_formula(trails, search.settings.update_function, deposit, progress.best_deposit, progress.iteration + 1.0)
 
 
 @inline

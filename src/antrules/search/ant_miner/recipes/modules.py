@@ -2,8 +2,9 @@
 
 from enum import IntEnum, auto
 
-# Stand-ins for a `Quality`: each ant draws its own, or the user supplied a function.
+# In place of a `Quality`: each ant draws its own.
 DRAWN_QUALITY = -1
+# In place of any choice: the user supplied a function.
 OWN_FUNCTION = -2
 
 

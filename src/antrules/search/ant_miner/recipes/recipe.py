@@ -11,8 +11,15 @@ from antrules.parameters import require_flag, require_number, require_whole
 from antrules.search.ant_miner.recipes import modules
 from antrules.search.shared.quality import Quality
 
-# Takes the weights of the true positives, false positives, false negatives and true negatives.
-OwnFunction = Callable[[float, float, float, float], float]
+OwnFunction = Callable[..., float]
+# The modules that may be a user's function: the numbers that it must take, and those that it may take after them.
+OWN_FUNCTIONS = {
+    "quality": (("tp", "fp", "fn", "tn"), ("length",)),
+    "heuristic": (("tp", "fp", "fn", "tn"), ()),
+    "update": (("pheromone", "used", "quality"), ("best", "iteration")),
+    "pruner": (("quality", "without"), ("position", "length")),
+    "list_quality": (("errors", "n_rows"), ("n_rules", "n_terms")),
+}
 
 _MODULES: dict[str, type[IntEnum]] = {
     "covering": modules.Covering,
@@ -58,10 +65,10 @@ class Recipe:
     class_choice: str = "majority"
     heuristic: str | OwnFunction = "entropy"
     dynamic_heuristic: bool = False
-    update: str = "normalised"
+    update: str | OwnFunction = "normalised"
     quality: str | OwnFunction = "sens_spec"
-    list_quality: str = "pessimistic"
-    pruner: str = "greedy"
+    list_quality: str | OwnFunction = "pessimistic"
+    pruner: str | OwnFunction = "greedy"
     prune_when: str = "always"
     hybrid_terms: int | str = 5
     continuous: str = "c45_bins"
@@ -120,7 +127,7 @@ class Recipe:
     def _check_values(self) -> None:
         for module, choices in CHOICES.items():
             choice = getattr(self, module)
-            if choice not in choices and not (callable(choice) and module in ("quality", "heuristic")):
+            if choice not in choices and not (callable(choice) and module in OWN_FUNCTIONS):
                 raise unknown_name(module, choice, choices)
         for field in fields(self):
             if field.type is bool:
@@ -170,6 +177,10 @@ class Recipe:
             (
                 self.builds_lists and (self.update == "gated" or self.prune_when != "always" or self.stubborn),
                 "update='gated', prune_when and stubborn act on single rules, but a Pittsburgh ant builds a model",
+            ),
+            (
+                callable(self.list_quality) and not self.builds_lists,
+                "a list_quality function needs Pittsburgh covering: other searches score one rule at a time",
             ),
             (
                 self.quality == "dynamic" and not self.builds_lists,

@@ -79,7 +79,7 @@ def largest_class(miner: Miner) -> int:
 
 
 def _next_rules(miner: Miner, label: int) -> list[FoundRule]:
-    if miner.crew.seconds_left <= 0:
+    if miner.must_end:
         return []
     miner.forget()
     left = miner.remaining_totals().sum() * miner.search.rows.unit

@@ -1,7 +1,5 @@
 """One ant, one rule: choose its class and measure, grow it, prune it and store it."""
 
-import math
-
 from antrules.kernels.compiler import inline, routine
 from antrules.kernels.streams import below, normal, spin
 from antrules.kernels.vectors import copy, fill, total
@@ -15,8 +13,8 @@ from antrules.search.shared.sorted_rows import NO_CLASS, tally
 
 # An ant that chooses its own measure draws among the first so many of `Quality`.
 N_DRAWN_MEASURES = 10
-# The quality of a rule that must not be used.
-REJECTED = -math.inf
+# A gated rule needs more than this confidence, and more than its class's share of the remaining rows.
+_LEAST_GATE = 0.5
 
 
 @routine
@@ -48,10 +46,10 @@ def store_rule(search: Search, ant: Ant, slot: int) -> None:
     cover = ant.covers[draft.n_terms]
     size = ant.sizes[draft.n_terms]
     tally(search.rows, cover, cover, ant.totals, ant.counts)
-    if search.settings.update == Update.GATED and not _passes_gate(search, ant):
-        draft.quality = REJECTED
     append_rule(search.solutions, slot, draft, ant.terms, ant.counts[draft.label] / max(size, 1))
     head_of(search.solutions, slot).quality = draft.quality
+    if search.settings.update == Update.GATED:
+        search.solutions.rules[slot, 0].passes_gate = _passes_gate(search, ant)
 
 
 @routine
@@ -81,7 +79,7 @@ def _passes_gate(search: Search, ant: Ant) -> bool:
     draft = ant.draft[0]
     unit = search.rows.unit
     laplace = (ant.counts[draft.label] * unit + 1) / (ant.sizes[draft.n_terms] * unit + len(ant.counts))
-    return laplace > max(0.5, ant.totals[draft.label] / ant.sizes[0])
+    return laplace > max(_LEAST_GATE, ant.totals[draft.label] / ant.sizes[0])
 
 
 @inline

@@ -1,8 +1,11 @@
 """One ant, one whole model: an ordered list, or an unordered set learnt class by class."""
 
+import math
+
 from antrules.kernels.arrays import Bits, Records
 from antrules.kernels.bitsets import intersect, subtract, subtract_between
 from antrules.kernels.compiler import inline, routine
+from antrules.kernels.formulas import call_formula
 from antrules.kernels.vectors import copy, whole_total
 from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.graphs.terms import rows_of_term
@@ -32,7 +35,7 @@ def build_list(search: Search, ant: Ant) -> None:
         for label in range(len(ant.totals)):
             ant.totals[label] -= ant.counts[label]
     errors += _errors(search, ant.sizes[0], ant.totals[majority(search.rows, ant.totals, NO_CLASS)])
-    head_of(search.solutions, ant.slot).quality = 1 - errors / (size * search.rows.unit)
+    head_of(search.solutions, ant.slot).quality = _list_quality(search, ant.slot, errors, size)
 
 
 @routine
@@ -65,7 +68,7 @@ def score_rules(search: Search, ant: Ant, slot: int, is_ordered: bool) -> float:
         subtract(ant.covers[0], cover)
     hooks.survey(search.task, search, ant)
     default = majority(search.rows, ant.totals if is_ordered else search.rows.class_totals, NO_CLASS)
-    return 1 - (errors + _errors(search, ant.sizes[0], ant.totals[default])) / (size * search.rows.unit)
+    return _list_quality(search, slot, errors + _errors(search, ant.sizes[0], ant.totals[default]), size)
 
 
 @routine
@@ -94,6 +97,17 @@ def _add_rule(search: Search, ant: Ant, label: int) -> bool:
         return False
     store_rule(search, ant, ant.slot)
     return True
+
+
+@routine
+def _list_quality(search: Search, slot: int, errors: float, size: int) -> float:
+    n_rows = size * search.rows.unit
+    address = search.settings.list_quality_function
+    if not address:
+        return 1 - errors / n_rows
+    head = head_of(search.solutions, slot)
+    quality = call_formula(address, errors, n_rows, float(head.n_rules), float(head.n_terms), 0.0)
+    return 0.0 if math.isnan(quality) else quality
 
 
 @inline

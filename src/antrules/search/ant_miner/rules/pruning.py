@@ -2,6 +2,7 @@
 
 from antrules.kernels.bitsets import intersect
 from antrules.kernels.compiler import inline, routine
+from antrules.kernels.formulas import call_formula
 from antrules.kernels.streams import below, spin
 from antrules.kernels.vectors import copy, total
 from antrules.search.ant_miner import hooks
@@ -52,7 +53,7 @@ def rebuild_covers(search: Search, ant: Ant, start: int) -> None:
 
 @routine
 def _assess_prefix(search: Search, ant: Ant, n_terms: int) -> tuple[float, int]:
-    return hooks.assess(search.task, search, ant, ant.covers[n_terms], ant.covers[n_terms])
+    return hooks.assess(search.task, search, ant, ant.covers[n_terms], ant.covers[n_terms], n_terms)
 
 
 @inline
@@ -89,8 +90,12 @@ def _keep_best_prefix(search: Search, ant: Ant) -> None:
 
 @routine
 def _remove_greedily(search: Search, ant: Ant) -> None:
-    """With the ANDs of all prefixes and suffixes at hand, trying every removal takes one pass."""
+    """Make the removal of most merit, again and again. A user's pruner says what the merit is; else it is the quality.
+
+    With the ANDs of all prefixes and suffixes at hand, trying every removal takes one pass.
+    """
     draft = ant.draft[0]
+    own_pruner = search.settings.pruner_function
     _settle(search, ant)
     while draft.n_terms > 1:
         last = draft.n_terms - 1
@@ -98,12 +103,17 @@ def _remove_greedily(search: Search, ant: Ant) -> None:
         for position in range(last, 0, -1):
             intersect(ant.suffixes[position], ant.term_rows[position], ant.suffixes[position - 1])
         best = -1
+        best_merit = 0.0 if own_pruner else draft.quality
         best_quality = draft.quality
         best_label = draft.label
         for position in range(last + 1):
-            quality, label = hooks.assess(search.task, search, ant, ant.covers[position], ant.suffixes[position])
-            if quality >= best_quality - TOLERANCE:
+            quality, label = hooks.assess(search.task, search, ant, ant.covers[position], ant.suffixes[position], last)
+            merit = quality
+            if own_pruner:
+                merit = call_formula(own_pruner, draft.quality, quality, position + 1.0, last + 1.0, 0.0)
+            if merit >= best_merit - TOLERANCE:
                 best = position
+                best_merit = merit
                 best_quality = quality
                 best_label = label
         if best < 0:

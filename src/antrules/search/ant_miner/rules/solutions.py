@@ -30,6 +30,7 @@ _RULE = record_type(
     priority=np.float64,
     alpha=np.float64,
     beta=np.float64,
+    passes_gate=np.bool_,  # whether a gated update lets it deposit
 )
 _MAX_TERMS = 1 << 20
 
@@ -62,7 +63,7 @@ def load_solution(solutions: Solutions, slot: int, rules: Sequence[tuple[Records
     n_terms = 0
     rules = rules[: solutions.rules.shape[1] - 1]
     for position, (terms, label) in enumerate(rules):
-        solutions.rules[slot, position] = (n_terms, len(terms), label, position, 0, 0.0, 0.0, 0.0, 1.0, 1.0)
+        solutions.rules[slot, position] = (n_terms, len(terms), label, position, 0, 0.0, 0.0, 0.0, 1.0, 1.0, True)
         solutions.terms[slot, n_terms : n_terms + len(terms)] = terms
         n_terms += len(terms)
     solutions.heads[slot, 0] = (0, len(rules), n_terms, 0.0)

@@ -1,11 +1,10 @@
 """Columns, sorted once. The search then works on ranks: positions among a column's distinct values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from antrules.data.encoding import MISSING, Values
 from antrules.kernels.arrays import Bits, Floats, Indices, Ints
 from antrules.kernels.bitsets import ONE, ZERO, flip_bit, set_bit, word_count
 from antrules.kernels.compiler import inline, kernel, routine
@@ -13,6 +12,7 @@ from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.references import by_reference
 from antrules.kernels.vectors import copy, fill, first_above
 from antrules.search.shared.entropy_cuts import Splitter
+from antrules.search.shared.ranked_columns import RankedColumn
 from antrules.search.shared.sorted_rows import Rows
 
 _MAX_CHECKPOINTS = 256
@@ -47,8 +47,7 @@ class Sieve(NamedTuple):
     occupied: Bits
 
 
-def rank_columns(columns: Sequence[Values], rows: Rows) -> Ranks:
-    n_columns = len(columns)
+def rank_columns(columns: Iterable[RankedColumn], n_columns: int, rows: Rows) -> Ranks:
     n_rows = len(rows.labels)
     words = word_count(n_rows)
     affordable = _CHECKPOINT_BYTES // (8 * words * max(1, n_columns))
@@ -67,13 +66,10 @@ def rank_columns(columns: Sequence[Values], rows: Rows) -> Ranks:
         checkpoints=np.empty((n_columns, n_checkpoints + 2, words), np.uint64),
         checkpoint_sizes=np.empty((n_columns, n_checkpoints + 2), np.uint32),
     )
-    for column, values in enumerate(columns):
-        keys = values
-        if values.dtype.kind == "i":  # codes sort much faster than floats; unsigned, MISSING comes last
-            keys = values.view(f"u{values.itemsize}")
-            values = np.where(values == MISSING, np.nan, values)
-        ranks.order[column] = np.argsort(keys, kind="stable")  # stable keeps equal values in order of class
-        _index_column(ranks, column, values, rows.labels, -(-n_rows // n_checkpoints))
+    spacing = -(-n_rows // n_checkpoints)
+    for column, ranked in enumerate(columns):
+        ranks.order[column] = ranked.stable_order  # equal values stay in order of class
+        _index_column(ranks, column, ranked.numbers, rows.labels, spacing)
     return ranks
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from antrules.kernels.arrays import Bits, Ints
 from antrules.kernels.compiler import inline, routine
 from antrules.kernels.entropy import information
-from antrules.kernels.intrinsics import call_address
+from antrules.kernels.formulas import call_formula
 from antrules.kernels.vectors import whole_total
 from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.recipes.modules import OWN_FUNCTION, Heuristic
@@ -41,14 +41,14 @@ def _is_settled(task: Classes, search: Search, cover: Bits) -> bool:
 
 
 @hooks.assess.register
-def _assess(task: Classes, search: Search, ant: Ant, first: Bits, second: Bits) -> tuple[float, int]:
+def _assess(task: Classes, search: Search, ant: Ant, first: Bits, second: Bits, length: int) -> tuple[float, int]:
     draft = ant.draft[0]
     tally(search.rows, first, second, ant.totals, ant.counts)
     label = draft.label if draft.has_fixed_label else majority(search.rows, ant.counts, draft.label)
     tp, fp, fn, tn = _confusion(search, ant.counts, ant.totals, label)
     if draft.measure != OWN_FUNCTION:
         return rule_quality(draft.measure, tp, fp, fn, tn, task.n_classes), label
-    quality = call_address(search.settings.quality_function, tp, fp, fn, tn)
+    quality = call_formula(search.settings.quality_function, tp, fp, fn, tn, float(length))
     return (0.0 if math.isnan(quality) else quality), label
 
 
@@ -85,7 +85,7 @@ def _class_heuristic(search: Search, ant: Ant, kind: int) -> float:
     if kind == Heuristic.CORRELATION:
         return tp / (tp + fn) * tp / (tp + fp) if tp > 0 else 0.0
     if kind == OWN_FUNCTION:
-        value = call_address(search.settings.heuristic_function, tp, fp, fn, tn)
+        value = call_formula(search.settings.heuristic_function, tp, fp, fn, tn, 0.0)
         return min(value, _MOST_HEURISTIC) if value > 0 else 0.0
     return tp / (tp + fp)
 

@@ -14,13 +14,14 @@ from antrules.model.rule_list import RuleList
 from antrules.model.rule_set import RuleSet
 from antrules.model.rules import Rule
 from antrules.model.vote import Vote
-from antrules.search.ant_miner.miner import FoundRule, new_miner
+from antrules.search.ant_miner.miner import FoundRule, Miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.covering import cover_each_class, cover_in_order, largest_class
-from antrules.search.ant_miner.table.screening import screened
 from antrules.search.ant_miner.tasks.classes import classes_task
+from antrules.search.ant_miner.trace import Tracer
 from antrules.search.shared.class_weights import class_weighted
 from antrules.search.shared.crew import Crew
+from antrules.search.shared.screening import screened
 from antrules.search.shared.sorted_rows import counted_weights
 
 _FEWEST_ROWS_TO_HOLD_OUT = 250
@@ -34,6 +35,7 @@ class ClassifierSearch:
     recipe: Recipe
     class_weights: tuple[float, ...] | None
     crew: Crew
+    tracer: Tracer
     histories: list[Floats] = field(default_factory=list)
 
     def run(self, seed: int) -> Classifier:
@@ -53,7 +55,7 @@ class ClassifierSearch:
             accuracies.append(
                 np.average(decisions.predictions[decisions.groups] == judged.labels, weights=judged.weights)
             )
-            if self.crew.seconds_left <= 0:
+            if self.crew.seconds_left <= 0 or self.tracer.has_stopped:
                 break
         return Vote.from_training(self.dataset, voters, accuracies)
 
@@ -63,7 +65,7 @@ class ClassifierSearch:
         if recipe.early_stopping and weighted.n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
             is_held_out = deal_folds(weighted.labels, 3, seed) == 2
             weighted, held_out = subset(weighted, ~is_held_out), subset(weighted, is_held_out)
-        miner = new_miner(weighted, recipe, classes_task(weighted.n_classes), seed, self.crew)
+        miner = Miner(weighted, recipe, classes_task(weighted.n_classes), seed, self.crew, tracer=self.tracer)
         if recipe.builds_lists:
             found = miner.run()
         elif recipe.is_unordered:

@@ -81,7 +81,7 @@ def _survey(task: Labels, search: Search, ant: Ant) -> None:
 
 
 @hooks.assess.register
-def _assess(task: Labels, search: Search, ant: Ant, first: Bits, second: Bits) -> tuple[float, int]:
+def _assess(task: Labels, search: Search, ant: Ant, first: Bits, second: Bits, length: int) -> tuple[float, int]:
     """For the draft's label. The rule predicts whichever value most of its rows have."""
     present, absent, other_present, other_absent = _counts(task, search, ant, ant.draft[0].table, first, second)
     if present > absent:
@@ -159,7 +159,8 @@ def _store(task: Labels, search: Search, ant: Ant, label: int) -> None:
     draft = ant.draft[0]
     draft.table = label
     ant.sums[_WAITING, label] = 0.0
-    draft.quality, draft.label = hooks.assess(task, search, ant, ant.covers[draft.n_terms], ant.covers[draft.n_terms])
+    cover = ant.covers[draft.n_terms]
+    draft.quality, draft.label = hooks.assess(task, search, ant, cover, cover, draft.n_terms)
     append_rule(search.solutions, ant.slot, draft, ant.terms, 1.0)
 
 

@@ -14,11 +14,12 @@ from antrules.model.conditions import Conjunction
 from antrules.model.hierarchy import HierarchicalList
 from antrules.model.multi_label import MultiLabelList
 from antrules.model.regression import RegressionList
-from antrules.search.ant_miner.miner import Miner, new_miner
+from antrules.search.ant_miner.miner import Miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.covering import cover_each_label, cover_in_order
 from antrules.search.ant_miner.tasks.labels import labels_task
 from antrules.search.ant_miner.tasks.outputs import outputs_task
+from antrules.search.ant_miner.trace import Tracer
 from antrules.search.engine.regression import polished
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.sorted_rows import counted_weights
@@ -32,8 +33,9 @@ _START_ROWS = 1000
 class TaskSearch:
     """`inputs` has one class, so the miner keeps its rows in their order."""
 
-    def __init__(self, inputs: Dataset, recipe: Recipe, seed: int, crew: Crew) -> None:
+    def __init__(self, inputs: Dataset, recipe: Recipe, seed: int, crew: Crew, tracer: Tracer) -> None:
         self.inputs, self.recipe, self.seed, self.crew = inputs, recipe, seed, crew
+        self.tracer = tracer
         self.histories: list[Floats] = []
 
     def regression(self, answers: Floats, polishes: bool, polished_cases: int) -> RegressionList:
@@ -44,7 +46,7 @@ class TaskSearch:
             rows = np.sort(np.random.default_rng(self.seed).choice(rows, _START_ROWS, replace=False))
         task = outputs_task(100 * (scaled[rows] - 0.5)[:, None], is_regression=True)
         conjunctions = self._conjunctions(subset(inputs, rows), task)
-        if polishes and self.crew.seconds_left > 0:
+        if polishes and self.crew.seconds_left > 0 and not self.tracer.has_stopped:
             counted = replace(inputs, weights=counted_weights(inputs.weights))
             conjunctions = polished(counted, scaled, conjunctions, polished_cases, self.seed, self.crew)
         return RegressionList.from_training(
@@ -76,6 +78,6 @@ class TaskSearch:
 
     def _miner(self, inputs: Dataset, task: Any, n_labels: int) -> Miner:
         inputs = replace(inputs, weights=counted_weights(inputs.weights))
-        miner = new_miner(inputs, self.recipe, task, self.seed, self.crew, n_labels)
+        miner = Miner(inputs, self.recipe, task, self.seed, self.crew, n_labels, self.tracer)
         self.histories = miner.histories
         return miner

@@ -82,7 +82,7 @@ def _is_settled(task: Outputs, search: Search, cover: Bits) -> bool:
 
 
 @hooks.assess.register
-def _assess(task: Outputs, search: Search, ant: Ant, first: Bits, second: Bits) -> tuple[float, int]:
+def _assess(task: Outputs, search: Search, ant: Ant, first: Bits, second: Bits, length: int) -> tuple[float, int]:
     draft = ant.draft[0]
     cover = ant.spare[1]
     intersect(first, second, cover)

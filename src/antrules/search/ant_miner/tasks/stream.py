@@ -14,9 +14,10 @@ from antrules.model.conditions import Condition
 from antrules.model.matching import Matcher
 from antrules.model.rule_list import RuleList
 from antrules.model.rules import Rule
-from antrules.search.ant_miner.miner import new_miner
+from antrules.search.ant_miner.miner import Miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.tasks.classes import classes_task
+from antrules.search.ant_miner.trace import Tracer
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.refining import refine_cuts
 
@@ -43,7 +44,7 @@ class Stream:
     _n_unsearched: int = 0
     _n_rows: int = 0
 
-    def learn(self, batch: Dataset, crew: Crew) -> RuleList:
+    def learn(self, batch: Dataset, crew: Crew, tracer: Tracer) -> RuleList:
         """`batch` knows every category and class so far, and earlier categories keep their codes."""
         self._admit_classes(batch.target)
         start, stride = 0, max(1, (self.half_life or 2**62) // _MOVES_PER_HALF_LIFE)
@@ -55,7 +56,7 @@ class Stream:
             start += (n_taken := self._buffer[-1].n_rows)
             self._n_rows, self._n_unsearched = self._n_rows + n_taken, self._n_unsearched + n_taken
             if due is not None or self._n_rows % stride == 0:
-                self._revise(due is not None, crew)
+                self._revise(due is not None, crew, tracer)
         assert self.model is not None
         return self.model
 
@@ -74,21 +75,21 @@ class Stream:
         self._errors[:] = errors
         return part.n_rows if self._n_unsearched + part.n_rows == self.search_every else None
 
-    def _revise(self, searches: bool, crew: Crew) -> None:
+    def _revise(self, searches: bool, crew: Crew, tracer: Tracer) -> None:
         parts, latest = self._buffer, self._buffer[-1]
         values = {name: np.concatenate([part.values[name] for part in parts]) for name in latest.values}
         rows = replace(latest, values=values, labels=np.concatenate([part.labels for part in parts]))
         rows = subset(rows, slice(-self.buffer_size, None))
         rules: Sequence[Rule] = () if self.model is None else self.model.rules
-        if searches:
-            rules = self._search(rows, rules[:-1], crew)
+        if searches and not tracer.has_stopped:
+            rules = self._search(rows, rules[:-1], crew, tracer)
         if self.half_life:
             rules = _following_drift(rows, rules, self.half_life)
         self.model, self._buffer = RuleList.from_training(rows, rules, [1.0] * rows.n_classes), [rows]
 
-    def _search(self, rows: Dataset, current: Sequence[Rule], crew: Crew) -> list[Rule]:
+    def _search(self, rows: Dataset, current: Sequence[Rule], crew: Crew, tracer: Tracer) -> list[Rule]:
         seed = (self.seed + self.n_searches * 0x9E3779B9) % 2**63
-        miner = new_miner(rows, self.recipe, classes_task(rows.n_classes), seed, crew)
+        miner = Miner(rows, self.recipe, classes_task(rows.n_classes), seed, crew, tracer=tracer)
         self._memory = miner.resume(self._memory, current)
         found = miner.run()
         self.histories = [*self.histories[1 - _KEPT_HISTORIES :], *miner.histories]
