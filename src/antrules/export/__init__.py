@@ -44,6 +44,7 @@ _HOMES: dict[str, str] = {
     "plot_net": "petri.picture",
     "plot_rules": "plots.results",
     "plot_timeline": "plots.timeline",
+    "plot_trace": "plots.convergence",
     "plot_trials": "plots.comparisons",
     "save_comparison": "experiments.folders",
     "save_tuning": "experiments.folders",

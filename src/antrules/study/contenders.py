@@ -1,5 +1,6 @@
 """The learners of an experiment: named, seeded, and given numbers if they cannot read text."""
 
+import re
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
@@ -18,6 +19,8 @@ from antrules.learners.base import Learner
 from antrules.learners.registry import make_learner
 
 _MOST_CATEGORIES = 100
+# How Python shows a function: with an address, which differs from run to run.
+_FUNCTION = re.compile(r"<function (?:\S*\.)?(\S+) at 0x\w+>")
 
 
 def gather_learners(learners: Any) -> dict[str, Any]:
@@ -94,7 +97,8 @@ def _numbers_and_text(inputs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _label(learner: Any) -> str:
-    return " ".join(repr(learner).split()).removesuffix("()")
+    text = " ".join(repr(learner).split()).removesuffix("()")
+    return _FUNCTION.sub(r"\1", text)
 
 
 def _imported(path: str) -> Any:
