@@ -1,8 +1,8 @@
 """The trace, the callback, and a researcher's own functions."""
 
 import pickle
+from types import FunctionType
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -143,7 +143,7 @@ def test_a_function_is_compiled_once_until_a_value_that_it_reads_changes():
         return tp - weight * fp
 
     address = formula_address(measure, COUNTS)
-    assert formula_address(cloudpickle.loads(cloudpickle.dumps(measure)), COUNTS) == address
+    assert formula_address(FunctionType(measure.__code__, globals(), closure=measure.__closure__), COUNTS) == address
     weight = 3.0
     assert [call_formula(at, 7, 1, 0, 0, 0) for at in (address, formula_address(measure, COUNTS))] == [5, 4]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import cfunc, njit, types
+from numba import cfunc, types
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, overload
 
@@ -21,7 +21,7 @@ Formula = Callable[..., float]
 # Every formula is called with this many numbers, and is given as many of the first as it asks for.
 _N_NUMBERS = 5
 # Machine code lives as long as its object, so these are never dropped.
-_COMPILED: dict[Hashable, Any] = {}
+_COMPILED: dict[Hashable, tuple[Any, Any]] = {}
 
 
 def formula_address(function: Formula, required: Sequence[str], optional: Sequence[str] = ()) -> int:
@@ -43,7 +43,7 @@ def formula_address(function: Formula, required: Sequence[str], optional: Sequen
             _COMPILED[key] = _compile(function, n_arguments)
     except (NumbaError, TypeError, AttributeError) as error:
         raise refusal from error
-    return int(_COMPILED[key].address)
+    return int(_COMPILED[key][1].address)
 
 
 def call_formula(address: int, first: float, second: float, third: float, fourth: float, fifth: float) -> float:
@@ -71,13 +71,19 @@ def _frozen(value: Any) -> Hashable:
 
 
 @ctrl_c_delayed()
-def _compile(function: Formula, n_arguments: int) -> Any:
-    compiled = njit(error_model="numpy")(function)
+def _compile(function: Formula, n_arguments: int) -> tuple[Any, Any]:
+    """The function's own machine code, and the entry that kernels call."""
+    own = _machine_code(function, n_arguments)
+    compiled = own.ctypes
 
     def with_all_numbers(first: float, second: float, third: float, fourth: float, fifth: float) -> float:
         return compiled(*(first, second, third, fourth, fifth)[:n_arguments])
 
-    return cfunc(types.float64(*[types.float64] * _N_NUMBERS), error_model="numpy")(with_all_numbers)
+    return own, _machine_code(with_all_numbers, _N_NUMBERS)
+
+
+def _machine_code(function: Formula, n_arguments: int) -> Any:
+    return cfunc(types.float64(*[types.float64] * n_arguments), error_model="numpy")(function)
 
 
 @intrinsic
