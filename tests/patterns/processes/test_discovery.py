@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 from itertools import permutations, product
 from random import Random
 
@@ -6,6 +7,8 @@ import pytest
 
 from antrules.errors import InputError
 from antrules.patterns import discover_process
+from antrules.patterns.processes.nets import PetriNet, Transition
+from antrules.patterns.processes.replay import Player
 
 
 def labels(model):
@@ -40,10 +43,49 @@ def irregular_cases(n_cases, seed):
     return [["s", opening, *random.choices("mnop", k=random.randint(1, 9)), "q", "e"] for opening in openings]
 
 
+def interleaved(random, branches):
+    branches = [list(branch) for branch in branches if branch]
+    steps = []
+    while branches:
+        steps.append(random.choice(branches).pop(0))
+        branches = [branch for branch in branches if branch]
+    return steps
+
+
+def four_choices(random):
+    return interleaved(random, [[branch + random.choice("12")] for branch in "ABCD"])
+
+
+def four_long_branches(random):
+    return interleaved(random, [[f"{branch}<", branch + random.choice("12"), f"{branch}>"] for branch in "ABCD"])
+
+
+def four_uneven_choices(random):
+    return interleaved(random, [[branch + random.choices("123", [80, 15, 5])[0]] for branch in "ABCD"])
+
+
+def four_choices_done_again(random):
+    again = ["again", *four_choices_done_again(random)] if random.random() < 0.25 else []
+    return four_choices(random) + again
+
+
+def ward_cases(n_cases, seed):
+    """Everyone registers once and may get one drip, at any point among the tests."""
+    random = Random(seed)
+    cases = []
+    for _ in range(n_cases):
+        steps = random.choices("mnop", k=random.randint(2, 9))
+        steps.insert(random.choice([0] * 9 + [1]), "register")
+        if random.random() < 0.6:
+            steps.insert(random.randint(2, len(steps)), "drip")
+        cases.append(steps)
+    return cases
+
+
 def test_the_worked_example():
     model = discover_process(["abcd", "acbd", "aefg", "aefefg"])
     assert model.patterns.values.tolist() == [["a -> e -> f -> g", "e -> f", 2], ["a -> {b || c} -> d", "", 2]]
-    assert (model.method, model.fitness, model.precision) == ("exact", 1, 28 / 29)
+    assert (model.method, model.fitness, model.precision) == ("exact", 1, 32 / 33)
     # Six states, the source, the sink, and four places inside the block.
     assert model.net.n_places == 12
     uses = {transition.label: transition.uses for transition in model.net.transitions}
@@ -111,6 +153,59 @@ def test_generalised_nets_of_random_logs_are_sound_and_within_the_limit(seed):
     assert_sound(net)
 
 
+@pytest.mark.parametrize("block", [four_choices, four_long_branches, four_uneven_choices, four_choices_done_again])
+def test_concurrent_branches_with_choices_fit_new_cases_and_skip_no_step(block):
+    random = Random(0)
+    cases = [["start", *block(random), "end"] for _ in range(300)]
+    model = discover_process(cases[:200])
+    assert model.method == "concurrent blocks"
+    assert model.replay(cases[200:]).fitness >= 0.95
+    for case in cases[200:230]:
+        assert not any(model.accepts(case[:at] + case[at + 1 :]) for at in range(len(case)))
+    assert_sound(model.net)
+
+
+def test_a_choice_before_a_concurrent_block_still_decides_the_one_after_it():
+    random = Random(0)
+    model = discover_process([[way, *four_choices(random), f"{way} ends"] for way in "xy" * 100])
+    steps = four_choices(random)
+    assert model.accepts(["x", *steps, "x ends"])
+    assert not model.accepts(["x", *steps, "y ends"])
+
+
+def test_many_optional_branches_replay_without_listing_their_states():
+    random = Random(0)
+    log = [["start", *random.sample("abcdefghijklmnopqrstuvwx", random.randint(8, 16)), "end"] for _ in range(40)]
+    model = discover_process(log)
+    assert model.fitness == 1
+    assert not model.accepts(["start", "a", "a", "end"])
+
+
+@pytest.mark.parametrize("limit", [None, 14])
+def test_a_step_that_happens_once_can_be_neither_skipped_nor_repeated(limit):
+    model = discover_process(ward_cases(300, seed=0), max_transitions=limit)
+    new_cases = ward_cases(100, seed=1)
+    assert model.replay(new_cases).fitness > 0.85
+    for case in new_cases:
+        assert not model.accepts([step for step in case if step != "register"])
+        for step in {"register", "drip"}.intersection(case):
+            assert not any(model.accepts([*case[:at], step, *case[at:]]) for at in range(len(case) + 1))
+    assert_sound(model.net)
+
+
+def test_a_loop_within_a_repetition_does_not_become_a_shortcut():
+    model = discover_process(["dacddac"], exact=True)
+    assert model.accepts("ddac")
+    assert not model.accepts("d")
+
+
+def test_precision_counts_ending_too_early():
+    steps = (Transition("a", (0,), (2,)), Transition("b", (2,), (1,)))
+    shortcut = Transition(None, (2,), (1,))
+    assert Player(PetriNet(3, steps)).conformance(Counter(["ab"])).precision == 1
+    assert Player(PetriNet(3, (*steps, shortcut))).conformance(Counter(["ab"])).precision == 3 / 4
+
+
 def test_noise_does_not_hide_a_long_distance_dependency():
     random = Random(0)
     noise = [random.choices("abmnopde", k=6) for _ in range(25)]
@@ -122,7 +217,7 @@ def test_noise_does_not_hide_a_long_distance_dependency():
 
 def test_measures_on_another_log():
     model = discover_process(["ab", "ac"])
-    assert model.replay(["ab", "ab", "ax", "b"]) == (0.5, 7 / 10)
+    assert model.replay(["ab", "ab", "ax", "b"]) == (0.5, 9 / 12)
     assert discover_process(["ab", "ab", "ab", "ac"]).held_out_fitness == 0.5
 
 

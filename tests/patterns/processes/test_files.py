@@ -1,4 +1,5 @@
 import gzip
+from uuid import UUID
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -104,6 +105,13 @@ def test_pnml_holds_the_net_and_names_stay_text():
     figure = plot_net(net)
     figure.draw_without_rendering()
     assert f"{odd}\n2" in [text.get_text() for text in figure.axes[0].texts]
+
+
+def test_silent_transitions_have_the_distinct_uuids_that_prom_parses():
+    root = ElementTree.fromstring(to_pnml(discover_process(["abc", "bac"]).net).encode())
+    names = [element.get("localNodeID") for element in root.iter("toolspecific")]
+    assert [str(UUID(name)) for name in names] == names
+    assert len(set(names)) == 4
 
 
 def test_no_labels_overlap_in_the_picture():

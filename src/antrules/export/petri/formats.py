@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
+from uuid import UUID
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from antrules.errors import InputError
@@ -30,9 +31,8 @@ def to_pnml(net: "PetriNet") -> str:
         element = SubElement(page, "transition", id=f"t{number}")
         _add_text(element, "name", transition.label or f"t{number}")
         if transition.label is None:
-            SubElement(
-                element, "toolspecific", tool="ProM", version="6.4", activity="$invisible$", localNodeID=f"t{number}"
-            )
+            node = str(UUID(int=number, version=4))  # ProM parses a UUID; a counted one keeps the file repeatable
+            SubElement(element, "toolspecific", tool="ProM", version="6.4", activity="$invisible$", localNodeID=node)
     for number, (source, target) in enumerate(_arcs(net)):
         SubElement(page, "arc", id=f"a{number}", source=source, target=target)
     final = SubElement(SubElement(document, "finalmarkings"), "marking")

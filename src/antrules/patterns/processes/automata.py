@@ -63,7 +63,8 @@ def minimise(automaton: Automaton) -> Automaton:
         finer := _numbered((kind, *map(kinds.__getitem__, row)) for kind, row in zip(kinds, targets, strict=True))
     ):
         kinds = finer
-    kept, numbers = [0], {kinds[0]: 0}
+    kept = [0]
+    numbers = {kinds[0]: 0}
     for state in kept:
         for target in targets[state]:
             if numbers.setdefault(kinds[target], len(kept)) == len(kept):
@@ -80,7 +81,8 @@ def _numbered(keys: Iterable[object]) -> list[int]:
 
 
 def _after_jumps(boundaries: list[int], jumps: dict[int, list[int]]) -> tuple[int, ...]:
-    reached, pending = set(boundaries), list(boundaries)
+    reached = set(boundaries)
+    pending = list(boundaries)
     while pending:
         for target in jumps.get(pending.pop(), ()):
             if target not in reached:

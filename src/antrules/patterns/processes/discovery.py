@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil, nan
+from math import ceil, isnan, nan
 from typing import TYPE_CHECKING
 
 from antrules.errors import InputError
@@ -12,9 +12,9 @@ from antrules.parameters import require_whole
 from antrules.patterns.processes.automata import unite
 from antrules.patterns.processes.logs import Log, Trace, read_log
 from antrules.patterns.processes.maximal import Block, Pattern, maximal_patterns
-from antrules.patterns.processes.nets import PetriNet, to_net
+from antrules.patterns.processes.nets import PetriNet, Process, to_net
 from antrules.patterns.processes.replay import Conformance, Player
-from antrules.patterns.processes.selection import Choice, choose_net, frequent
+from antrules.patterns.processes.selection import Choice, Limits, choose, frequent
 from antrules.patterns.settings import support_count
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _READABLE_TRANSITIONS = 150
 
 
 @dataclass(frozen=True)
-class _Settings:
+class _DiscoverySettings:
     exact: bool
     max_transitions: int | None
     min_support: int
@@ -56,8 +56,14 @@ def discover_process(
     if max_transitions is not None:
         require_whole("max_transitions", max_transitions, 1)
     traces = read_log(log)
-    supports = (support_count(support, len(traces)) for support in (min_support, min_activity_support))
-    return ProcessModel(traces, _Settings(exact, max_transitions, next(supports), next(supports), max_states))
+    settings = _DiscoverySettings(
+        exact=exact,
+        max_transitions=max_transitions,
+        min_support=support_count(min_support, len(traces)),
+        min_activity_support=support_count(min_activity_support, len(traces)),
+        max_states=max_states,
+    )
+    return ProcessModel(traces, settings)
 
 
 class ProcessModel:
@@ -65,12 +71,13 @@ class ProcessModel:
 
     Attributes:
         net: The Petri net.
-        method: "exact", "frequent patterns" or "generalised".
+        method: "exact", "frequent patterns", "concurrent blocks" or "generalised".
         activities: Those that were not ignored, sorted.
     """
 
-    def __init__(self, traces: list[Trace], settings: _Settings) -> None:
-        self._traces, self._settings = traces, settings
+    def __init__(self, traces: list[Trace], settings: _DiscoverySettings) -> None:
+        self._traces = traces
+        self._settings = settings
         variants = Counter(traces)
         cases_with: Counter[str] = Counter()
         for trace, count in variants.items():
@@ -88,7 +95,7 @@ class ProcessModel:
             raise InputError(f"no pattern has {settings.min_support:,} cases; lower min_support")
         choice = self._choose()
         self.method = choice.method
-        self.net: PetriNet = Player(choice.net).with_uses(coded).relabelled(self.activities)
+        self.net: PetriNet = Player(to_net(choice.process)).with_uses(coded).relabelled(self.activities)
         self._player = Player(self.net)
 
     @property
@@ -98,7 +105,7 @@ class ProcessModel:
 
     @property
     def precision(self) -> float:
-        """The share of what the net allows at each event that the log bears out."""
+        """The share of what the net allows after each prefix, ending included, that the log bears out."""
         return self._conformance.precision
 
     @cached_property
@@ -131,12 +138,16 @@ class ProcessModel:
         return self._replay(read_log(log))
 
     def __repr__(self) -> str:
+        if not self._traces:
+            return "Log: no cases"
+        held_out = self.held_out_fitness
+        on_others = "too few cases to hold any out" if isnan(held_out) else f"held-out fitness {held_out:.3f}"
         return (
-            f"Log: {len(self._traces):,} cases, {len(self.activities):,} activities, "
-            f"{len(self._patterns):,} maximal patterns\n"
+            f"Log: {_counted(len(self._traces), 'case', 'cases')}, "
+            f"{_counted(len(self.activities), 'activity', 'activities')}, "
+            f"{_counted(len(self._patterns), 'maximal pattern', 'maximal patterns')}\n"
             f"Net: {self.net.n_places:,} places, {len(self.net.transitions):,} transitions ({self.method})\n"
-            f"Fitness {self.fitness:.3f} and precision {self.precision:.3f} on this log; "
-            f"held-out fitness {self.held_out_fitness:.3f}"
+            f"Fitness {self.fitness:.3f} and precision {self.precision:.3f} on this log; {on_others}"
         )
 
     @cached_property
@@ -151,15 +162,18 @@ class ProcessModel:
         return tuple(name for name in trace if name not in self._rare) if self._rare else trace
 
     def _choose(self) -> Choice:
-        limit, max_states = self._settings.max_transitions, self._settings.max_states
+        limit = self._settings.max_transitions
+        max_states = self._settings.max_states
         if self._patterns and not self._settings.exact:
-            n_activities = len(self.activities)
-            limit = limit or max(_READABLE_TRANSITIONS, n_activities * 3 // 2)
-            return choose_net(self._patterns, n_activities, limit, max_states)
-        net = to_net(unite(self._patterns or maximal_patterns(Counter([""])), max_states))
-        if limit and len(net.transitions) > limit:
-            raise InputError(f"the exact net has {len(net.transitions):,} transitions; raise max_transitions")
-        return Choice(net, "exact")
+            limit = limit or max(_READABLE_TRANSITIONS, len(self.activities) * 3 // 2)
+            if (choice := choose(self._patterns, Limits(limit, max_states))) is None:
+                raise InputError(f"no net of at most {limit} transitions fits any case; raise max_transitions")
+            return choice
+        process = Process(unite(self._patterns or maximal_patterns(Counter([""])), max_states))
+        size = len(to_net(process).transitions)
+        if limit and size > limit:
+            raise InputError(f"the exact net has {size:,} transitions; raise max_transitions")
+        return Choice(process, "exact")
 
     def _row(self, pattern: Pattern) -> tuple[str, str, int]:
         steps = [self._text(block) for block in pattern.blocks]
@@ -170,3 +184,7 @@ class ProcessModel:
         names = [self.activities[ord(letter)] for letter in block.activities]
         order = ", ".join(f"{names[earlier]} before {names[later]}" for earlier, later in block.order)
         return names[0] if len(names) == 1 else "{" + " || ".join(names) + (order and f"; {order}") + "}"
+
+
+def _counted(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"

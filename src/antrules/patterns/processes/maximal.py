@@ -6,13 +6,19 @@ between and after its events. A *jump* leads from one boundary back to an earlie
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
+from random import Random
 from typing import NamedTuple
 
 Variants = Counter[str]
 Jump = tuple[int, int]
+
+# Searches look at about this many events, and at least this many cases, so that their time is bounded.
+_SAMPLE_EVENTS = 30_000
+_SAMPLE_CASES = 200
 
 
 class Block(NamedTuple):
@@ -55,6 +61,22 @@ class _Group:
         return True
 
 
+def rewritten(variants: Variants, rewrite: Callable[[str], str]) -> Variants:
+    result: Variants = Counter()
+    for trace, count in variants.items():
+        result[rewrite(trace)] += count
+    return result
+
+
+def sample_of(variants: Variants) -> Variants:
+    """The log itself, unless it is large. The order of its cases has no effect."""
+    n_events = sum(map(len, variants))
+    if n_events <= _SAMPLE_EVENTS:
+        return variants
+    n_cases = max(_SAMPLE_CASES, variants.total() * _SAMPLE_EVENTS // n_events)
+    return Counter(Random(0).sample(sorted(variants.elements()), min(n_cases, variants.total())))
+
+
 def maximal_patterns(variants: Variants) -> list[Pattern]:
     """Patterns that between them stand for every trace, each trace once."""
     skeletons: dict[str, _Group] = {}
@@ -76,15 +98,34 @@ def fold_loops(trace: str) -> tuple[str, set[Jump]]:
     jumps: set[Jump] = set()
     period = 1
     while 2 * period <= len(trace):
-        if repetition := _repetition(period).search(trace):
+        if repetition := _foldable(trace, period, jumps):
             start, middle = repetition.span(1)
             trace = trace[:middle] + trace[middle + period :]
-            moved = {(a - period * (a > middle), b - period * (b > middle)) for a, b in jumps}
-            jumps = {(a, b) for a, b in moved if a != b} | {(middle, start)}
+            moved = {_moved(jump, middle, period) for jump in jumps}
+            jumps = {(source, target) for source, target in moved if source != target} | {(middle, start)}
             period = 1
         else:
             period += 1
     return trace, jumps
+
+
+def _foldable(trace: str, period: int, jumps: set[Jump]) -> re.Match[str] | None:
+    """The first repetition whose folding turns no jump forwards, which would let a case skip steps."""
+    repetition = _repetition(period).search(trace)
+    while repetition:
+        moved = [_moved(jump, repetition.end(1), period) for jump in jumps]
+        if all(source >= target for source, target in moved):
+            break
+        repetition = _repetition(period).search(trace, repetition.start() + 1)
+    return repetition
+
+
+def _moved(jump: Jump, middle: int, period: int) -> Jump:
+    """Where a jump lies once the `period` events after the boundary `middle` are gone."""
+    source, target = jump
+    if source <= middle:
+        return jump
+    return source - period, target - period if target >= middle else target
 
 
 @cache

@@ -1,11 +1,13 @@
-"""Petri nets, and how an automaton becomes one."""
+"""Petri nets, and how nested automata become one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from antrules.patterns.processes.automata import Automaton
 from antrules.patterns.processes.maximal import Block
+from antrules.patterns.processes.occurrences import Occurrences, in_all, on_paths, once
 
 
 class Transition(NamedTuple):
@@ -37,37 +39,85 @@ class PetriNet:
         return PetriNet(self.n_places, tuple(named))
 
 
-_FIRST_STATE = 2
+@dataclass(frozen=True)
+class Process:
+    """An automaton in which some letters stand for concurrent branches, each a process again."""
+
+    automaton: Automaton
+    branches: Mapping[str, Sequence["Process"]] = field(default_factory=dict)
+
+    def occurrences(self) -> Occurrences:
+        moves = [
+            [(in_all(map(self._occurrences_in, block.activities)), target) for block, target in edges.items()]
+            for edges in self.automaton.edges
+        ]
+        return on_paths(moves.__getitem__, self.automaton.accepting)
+
+    def _occurrences_in(self, letter: str) -> Occurrences:
+        if letter in self.branches:
+            return in_all(branch.occurrences() for branch in self.branches[letter])
+        return once(ord(letter))
 
 
-def to_net(automaton: Automaton) -> PetriNet:
-    """A place for each state. It is sound because every state and block can be reached and left."""
-    n_places = _FIRST_STATE + len(automaton.edges)
-    transitions = [Transition(None, (PetriNet.source,), (_FIRST_STATE,))]
-    for state, moves in enumerate(automaton.edges):
-        place = _FIRST_STATE + state
-        for block, target in moves.items():
-            if len(block.activities) == 1:
-                transitions.append(Transition(block.activities, (place,), (_FIRST_STATE + target,)))
-            else:
-                transitions += _concurrent(block, place, _FIRST_STATE + target, n_places)
-                n_places = max(transitions[-1].inputs) + 1
-        if state in automaton.accepting:
-            transitions.append(Transition(None, (place,), (PetriNet.sink,)))
-    return PetriNet(n_places, tuple(transitions))
+def to_net(process: Process) -> PetriNet:
+    """A place for each state. It is sound because every state, block and branch can be reached and left."""
+    builder = _Builder()
+    states = builder.new_places(len(process.automaton.edges))
+    builder.add_silent([PetriNet.source], states[:1])
+    builder.add_process(process, states, PetriNet.sink)
+    return PetriNet(builder.n_places, tuple(builder.transitions))
 
 
-def _concurrent(block: Block, before: int, after: int, first_place: int) -> list[Transition]:
-    """A silent split, the activities and a silent join, whose inputs are the last of the new places."""
-    events = range(len(block.activities))
-    split, join = -1, len(events)
-    links = [(split, event) for event in events if all(later != event for _, later in block.order)]
-    links += block.order
-    links += [(event, join) for event in events if all(earlier != event for earlier, _ in block.order)]
-    inputs: dict[int, tuple[int, ...]] = {split: (before,)}
-    outputs: dict[int, tuple[int, ...]] = {join: (after,)}
-    for place, (earlier, later) in enumerate(links, first_place):
-        outputs[earlier] = (*outputs.get(earlier, ()), place)
-        inputs[later] = (*inputs.get(later, ()), place)
-    labels = [None, *block.activities, None]
-    return [Transition(label, inputs[event], outputs[event]) for event, label in enumerate(labels, split)]
+class _Builder:
+    def __init__(self) -> None:
+        self.n_places = 2  # the source and the sink
+        self.transitions: list[Transition] = []
+
+    def new_places(self, count: int) -> list[int]:
+        self.n_places += count
+        return list(range(self.n_places - count, self.n_places))
+
+    def add_silent(self, inputs: Sequence[int], outputs: Sequence[int]) -> None:
+        self.transitions.append(Transition(None, tuple(inputs), tuple(outputs)))
+
+    def add_process(self, process: Process, states: list[int], end: int) -> None:
+        for state, moves in enumerate(process.automaton.edges):
+            for block, target in moves.items():
+                if len(block.activities) == 1:
+                    self._add_step(process, block.activities, [states[state]], [states[target]])
+                else:
+                    self._add_partial_order(process, block, states[state], states[target])
+            if state in process.automaton.accepting and states[state] != end:
+                self.add_silent([states[state]], [end])
+
+    def _add_step(self, process: Process, letter: str, inputs: list[int], outputs: list[int]) -> None:
+        if letter not in process.branches:
+            self.transitions.append(Transition(letter, tuple(inputs), tuple(outputs)))
+            return
+        branches = process.branches[letter]
+        places = [self.new_places(len(branch.automaton.edges)) for branch in branches]
+        self.add_silent(inputs, [states[0] for states in places])
+        ends = []
+        for branch, states in zip(branches, places, strict=True):
+            last = [states[state] for state, moves in enumerate(branch.automaton.edges) if not moves]
+            ends += last or self.new_places(1)  # a minimal automaton has at most one state without moves
+            self.add_process(branch, states, ends[-1])
+        self.add_silent(ends, outputs)
+
+    def _add_partial_order(self, process: Process, block: Block, before: int, after: int) -> None:
+        """A silent split, the steps and a silent join, with a place for each link between two of them."""
+        events = range(len(block.activities))
+        split = -1
+        join = len(events)
+        links = [(split, event) for event in events if all(later != event for _, later in block.order)]
+        links += block.order
+        links += [(event, join) for event in events if all(earlier != event for earlier, _ in block.order)]
+        inputs: defaultdict[int, list[int]] = defaultdict(list)
+        outputs: defaultdict[int, list[int]] = defaultdict(list)
+        for place, (earlier, later) in zip(self.new_places(len(links)), links, strict=True):
+            outputs[earlier].append(place)
+            inputs[later].append(place)
+        self.add_silent([before], outputs[split])
+        for event, letter in enumerate(block.activities):
+            self._add_step(process, letter, inputs[event], outputs[event])
+        self.add_silent(inputs[join], [after])

@@ -1,7 +1,7 @@
 """The prefix tree of a log, and the compiled rating of a state table against it.
 
 A *state table* gives the next state for every state and activity; its last column stands for the end of a
-case. Its model has just the moves that enough cases take.
+case. Its model has just the moves that enough cases take, and none that lead to the state `TRAP`.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,8 @@ from antrules.kernels.vectors import fill, total
 from antrules.patterns.processes.maximal import Variants
 
 # What a prefix has met on its way, and what a move is. The least along a path counts.
-DROPPED, UNIQUE, SHARED = 0, 1, 2
+DROPPED, UNIQUE, SHARED = range(3)
+TRAP = 1
 # A case that needs a move of its own would not fit if it were new. It still counts a little, for tiny logs.
 _WORTH = np.array([0.0, 0.1, 1.0])
 
@@ -26,8 +27,7 @@ class PrefixTree(NamedTuple):
     activities: Indices
     cases: Floats  # that share the prefix
     ending: Floats  # the same, but only at the end of a case
-    continuing: Floats  # cases with another event after the prefix
-    rivals: Floats  # the parent's continuing cases; 0 at the end of a case
+    rivals: Floats  # the cases that share the parent
 
 
 class Workspace(NamedTuple):
@@ -38,11 +38,13 @@ class Workspace(NamedTuple):
     standing: Bytes  # of each node
     traffic: Floats  # along each move
     verdicts: Bytes  # on each move
-    choices: Floats  # activities that each state allows
+    choices: Floats  # steps that each state allows, ending included
 
 
 def prefix_tree(variants: Variants, n_activities: int) -> PrefixTree:
-    parents, activities, cases = [0], [0], [variants.total()]
+    parents = [0]
+    activities = [0]
+    cases = [variants.total()]
     level = [(0, trace + chr(n_activities), count) for trace, count in sorted(variants.items())]
     for depth in range(max(map(len, variants)) + 1):
         deeper = []
@@ -55,11 +57,14 @@ def prefix_tree(variants: Variants, n_activities: int) -> PrefixTree:
             if depth + 1 < len(trace):
                 deeper.append((len(parents) - 1, trace, count))
         level = deeper
-    is_event = np.array(activities) != n_activities
     weights = np.array(cases, float)
-    continuing = np.bincount(parents[1:], (weights * is_event)[1:], len(parents)).astype(float)
-    links = np.array([parents, activities], np.uint32)
-    return PrefixTree(links[0], links[1], weights, weights * ~is_event, continuing, continuing[parents] * is_event)
+    return PrefixTree(
+        parents=np.array(parents, np.uint32),
+        activities=np.array(activities, np.uint32),
+        cases=weights,
+        ending=weights * (np.array(activities) == n_activities),
+        rivals=weights[parents],
+    )
 
 
 def new_workspace(tree: PrefixTree, n_states: int, width: int) -> Workspace:
@@ -81,34 +86,39 @@ def rate(
     n_states, width = table.shape
     fill(work.traffic[: table.size], 0.0)
     for node in range(1, len(tree.parents)):
-        state, activity = work.states[tree.parents[node]], tree.activities[node]
+        state = work.states[tree.parents[node]]
+        activity = tree.activities[node]
         move = np.uint32(state * width + activity)
-        work.moves[node], work.states[node] = move, table[state, activity]
+        work.moves[node] = move
+        work.states[node] = table[state, activity]
         work.traffic[move] += tree.cases[node]
     n_kept = 0
     for state in range(n_states):
-        n_kept += _judge_moves(work, state, width, least_cases, least_share)
-    fitting = allowed = observed = 0.0
+        n_kept += _judge_moves(work, table, state, least_cases, least_share)
+    fitting = 0.0
+    observed = 0.0
+    allowed = tree.cases[0] * work.choices[0]
     for node in range(1, len(tree.parents)):
-        parent = tree.parents[node]
-        standing = min(work.standing[parent], work.verdicts[work.moves[node]])
+        standing = min(work.standing[tree.parents[node]], work.verdicts[work.moves[node]])
         work.standing[node] = standing
-        observed += tree.rivals[node] * (standing != DROPPED)
-        allowed += tree.continuing[node] * (standing != DROPPED) * work.choices[work.states[node]]
+        is_played = standing != DROPPED
+        observed += is_played * tree.rivals[node]
+        allowed += is_played * (tree.cases[node] - tree.ending[node]) * work.choices[work.states[node]]
         fitting += tree.ending[node] * _WORTH[standing]
-    allowed += tree.continuing[0] * work.choices[0]
     return fitting / tree.cases[0], observed / max(allowed, 1.0), n_kept
 
 
 @routine
-def _judge_moves(work: Workspace, state: int, width: int, least_cases: float, least_share: float) -> int:
+def _judge_moves(work: Workspace, table: Indices, state: int, least_cases: float, least_share: float) -> int:
     """A move costs precision each time that its state is visited, so a busy state asks more of it."""
-    traffic, verdicts = work.traffic[state * width : (state + 1) * width], work.verdicts[state * width :]
+    width = table.shape[1]
+    traffic = work.traffic[state * width : (state + 1) * width]
+    verdicts = work.verdicts[state * width :]
     needed = least_cases + least_share * total(traffic)
     n_kept = 0
     for activity in range(width):
-        kept = traffic[activity] >= (needed if activity < width - 1 else least_cases)
+        kept = traffic[activity] >= needed and table[state, activity] != TRAP
         verdicts[activity] = kept * (SHARED if traffic[activity] > 1 else UNIQUE)
         n_kept += kept
-    work.choices[state] = n_kept - (verdicts[width - 1] != DROPPED)
+    work.choices[state] = n_kept
     return n_kept

@@ -1,25 +1,35 @@
-"""Playing traces on a net. Labels repeat, so a prefix leads to a *set* of markings."""
+"""Playing traces on a net. Labels repeat, so a prefix leads to a *set* of markings.
+
+Silent transitions fire only when a visible one needs them. Firing them all in advance would take time exponential
+in the number of concurrent branches.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from antrules.patterns.processes.nets import PetriNet
+from antrules.patterns.processes.nets import PetriNet, Transition
 
 Marking = frozenset[int]
 Markings = frozenset[Marking]
 Counts = Mapping[Any, int]  # cases for each sequence of labels
 
 _START = frozenset([PetriNet.source])
-_END = frozenset([PetriNet.sink])
+_END = ""  # the label of ending the case; no activity has it
 
 
 class Conformance(NamedTuple):
     fitness: float
     """The share of cases that the net can play from start to end."""
     precision: float
-    """Of the activities that the net allows at each event, the share that the log shows after that prefix."""
+    """Of the steps that the net allows after each prefix, ending included, the share that the log shows there."""
+
+
+class _Firing(NamedTuple):
+    label: str
+    transitions: tuple[int, ...]  # the silent ones that were needed, then the visible one
+    after: Marking
 
 
 class Player:
@@ -27,38 +37,46 @@ class Player:
 
     def __init__(self, net: PetriNet) -> None:
         self.net = net
+        self.transitions = [*net.transitions, Transition(_END, (PetriNet.sink,), ())]
         self.consumers: defaultdict[int, list[int]] = defaultdict(list)
-        for number, transition in enumerate(net.transitions):
-            self.consumers[transition.inputs[0]].append(number)
+        self.silent_consumers: defaultdict[int, list[int]] = defaultdict(list)
+        self.silent_producers: defaultdict[int, list[int]] = defaultdict(list)
+        for number, transition in enumerate(self.transitions):
+            for place in transition.inputs:
+                self.consumers[place].append(number)
+            if transition.label is None:
+                for place in transition.inputs:
+                    self.silent_consumers[place].append(number)
+                for place in transition.outputs:
+                    self.silent_producers[place].append(number)
         self.firings = cache(self._firings)
         self.moves = cache(self._moves)
-        self.start = self._after_silence([_START])
 
     def accepts(self, trace: Sequence[str]) -> bool:
-        markings = self.start
+        markings = frozenset([_START])
         for activity in trace:
             markings = self.moves(markings).get(activity, frozenset())
-        return _END in markings
+        return _END in self.moves(markings)
 
     def fitness(self, variants: Counts) -> float:
         return sum(count for trace, count in variants.items() if self.accepts(trace)) / sum(variants.values())
 
     def conformance(self, variants: Counts) -> Conformance:
-        allowed = observed = 0
-        pending = [(self.start, 0, list(variants))]
+        allowed = 0
+        observed = 0
+        pending = [(frozenset([_START]), 0, list(variants))]
         while pending:
             markings, depth, traces = pending.pop()
-            branches, events = defaultdict(list), 0
+            branches = defaultdict(list)
             for trace in traces:
-                if depth < len(trace):
-                    branches[trace[depth]].append(trace)
-                    events += variants[trace]
+                branches[trace[depth] if depth < len(trace) else _END].append(trace)
+            n_cases = sum(map(variants.__getitem__, traces))
             moves = self.moves(markings)
-            allowed += events * len(moves)
-            for activity, branch in branches.items():
-                if activity in moves:
-                    observed += events
-                    pending.append((moves[activity], depth + 1, branch))
+            allowed += n_cases * len(moves)
+            for label in branches.keys() & moves.keys():
+                observed += n_cases
+                if label != _END:
+                    pending.append((moves[label], depth + 1, branches[label]))
         return Conformance(self.fitness(variants), observed / allowed if allowed else 1.0)
 
     def with_uses(self, variants: Counts) -> PetriNet:
@@ -70,44 +88,72 @@ class Player:
         counted = (step._replace(uses=uses[number]) for number, step in enumerate(self.net.transitions))
         return PetriNet(self.net.n_places, tuple(counted))
 
-    def _play(self, trace: Sequence[str]) -> Iterator[int]:
-        """The transitions fired, last first; none if the trace does not fit."""
-        origins: dict[tuple[int, Marking], tuple[int, tuple[int, Marking]]] = {}
-        pending, state = [(0, _START)], (len(trace), _END)
-        while pending and state not in origins:
-            done, marking = origin = pending.pop()
-            for number, label, after in self.firings(marking):
-                if label is None or (done < len(trace) and label == trace[done]):
-                    reached = (done + (label is not None), after)
-                    if reached not in origins:
-                        origins[reached] = number, origin
-                        pending.append(reached)
-        while state in origins:
-            number, state = origins[state]
-            yield number
-
-    def _firings(self, marking: Marking) -> list[tuple[int, str | None, Marking]]:
-        return [
-            (number, step.label, marking.difference(step.inputs).union(step.outputs))
-            for place in sorted(marking)
-            for number in self.consumers[place]
-            if marking.issuperset((step := self.net.transitions[number]).inputs)
-        ]
+    def _play(self, trace: Sequence[str]) -> tuple[int, ...]:
+        """The transitions fired; none if the trace does not fit."""
+        ways: dict[Marking, tuple[int, ...]] = {_START: ()}
+        for label in (*trace, _END):
+            ways = {
+                firing.after: fired + firing.transitions
+                for marking, fired in ways.items()
+                for firing in self.firings(marking)
+                if firing.label == label
+            }
+        return next(iter(ways.values()), ())
 
     def _moves(self, markings: Markings) -> dict[str, Markings]:
-        reached = defaultdict(list)
+        reached = defaultdict(set)
         for marking in markings:
-            for _, label, after in self.firings(marking):
-                if label is not None:
-                    reached[label].append(after)
-        return {label: self._after_silence(afters) for label, afters in reached.items()}
+            for firing in self.firings(marking):
+                reached[firing.label].add(firing.after)
+        return {label: frozenset(afters) for label, afters in reached.items()}
 
-    def _after_silence(self, markings: Iterable[Marking]) -> Markings:
-        reached = set(markings)
-        pending = list(reached)
-        while pending:
-            for _, label, after in self.firings(pending.pop()):
-                if label is None and after not in reached:
-                    reached.add(after)
+    def _firings(self, marking: Marking) -> list[_Firing]:
+        return [firing for number in self._within_reach(marking) for firing in self._ways_to_fire(number, marking)]
+
+    def _within_reach(self, marking: Marking) -> list[int]:
+        """The visible transitions whose inputs silent ones might fill."""
+        places = set(marking)
+        pending = list(marking)
+        reached = set()
+        for place in pending:
+            for number in self.consumers[place]:
+                transition = self.transitions[number]
+                if not places.issuperset(transition.inputs):
+                    continue
+                if transition.label is None:
+                    pending += set(transition.outputs) - places
+                    places.update(transition.outputs)
+                else:
+                    reached.add(number)
+        return sorted(reached)
+
+    def _ways_to_fire(self, goal: int, start: Marking) -> Iterator[_Firing]:
+        transition = self.transitions[goal]
+        fired: dict[Marking, tuple[int, ...]] = {start: ()}
+        pending = [start]
+        for marking in pending:
+            if marking.issuperset(transition.inputs):
+                yield _Firing(str(transition.label), (*fired[marking], goal), _fire(transition, marking))
+            for number in self._helpers(goal, marking):
+                after = _fire(self.transitions[number], marking)
+                if after not in fired:
+                    fired[after] = (*fired[marking], number)
                     pending.append(after)
-        return frozenset(reached)
+
+    def _helpers(self, goal: int, marking: Marking) -> Iterator[int]:
+        """The enabled silent transitions that cannot wait until the goal has fired: a stubborn set."""
+        needed = [goal]
+        for number in needed:
+            inputs = self.transitions[number].inputs
+            empty = [place for place in inputs if place not in marking]
+            if empty:
+                related = self.silent_producers[empty[0]]
+            else:
+                related = [rival for place in inputs for rival in self.silent_consumers[place]]
+                if number != goal:
+                    yield number
+            needed += [other for other in related if other not in needed]
+
+
+def _fire(transition: Transition, marking: Marking) -> Marking:
+    return marking.difference(transition.inputs).union(transition.outputs)
