@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from suite import geometric_mean, tables
 
-from antrules import AntRulesClassifier, read_table
+from antrules import AntRulesClassifier, compare, read_table
 from antrules.search.engine.learning import Method
-from antrules.study.folds import evaluate_fold
+from antrules.study.tables import Table
 
 ARMS = {
     "everything": Method(),
@@ -45,11 +45,9 @@ def hidden_concepts() -> list[tuple]:
 def measure(method: Method, data: list[tuple], seeds: int, n_folds: int) -> dict:
     AntRulesClassifier._method, means = method, []
     for inputs, labels, folds in data:
-        learners = [AntRulesClassifier(random_state=seed) for seed in range(1, seeds + 1)]
-        fits = [
-            evaluate_fold(learner, inputs, labels, folds == fold) for learner in learners for fold in range(n_folds)
-        ]
-        means.append(np.mean([(fit.accuracy, fit.model.n_conditions, fit.cpu_seconds) for fit in fits], axis=0))
+        table = Table("table", inputs, labels, folds, tested=range(n_folds))
+        fits = compare(table, AntRulesClassifier(), seed=1, seeds=seeds, n_jobs=1, progress=False).results
+        means.append(fits[["accuracy", "n_conditions", "cpu_seconds"]].astype(float).mean(skipna=False))
     accuracy, conditions, seconds = np.transpose(means)
     return {
         "accuracy": 100 * accuracy.mean(),

@@ -20,7 +20,9 @@ from sklearn.svm import SVC
 
 from antrules import make_learner, read_table
 from antrules.search.genetic.settings import STRATEGIES
-from antrules.study.folds import cross_validate, stratified_folds
+from antrules.study.design import Design
+from antrules.study.folds import fit_fold
+from antrules.study.tables import Table, settled
 
 SHAPES = ["border", "capital", "main_river"]
 
@@ -49,23 +51,25 @@ def svm(logarithms: bool):
 
 
 def scores(inputs: pd.DataFrame, labels: pd.Series, settings: dict, seed: int) -> Iterator[dict]:
-    def row(name, result, predictions, model):
+    def row(name, fold, predictions, model):
+        truth = labels.to_numpy()[fold.test.rows]
         return {
             "learner": name,
-            "balanced accuracy": 100 * balanced_accuracy_score(result.truth, predictions),
-            "accuracy": 100 * np.mean(result.truth == predictions),
+            "balanced accuracy": 100 * balanced_accuracy_score(truth, predictions),
+            "accuracy": 100 * np.mean(truth == predictions),
             "conditions": getattr(model, "n_conditions", np.nan),
         }
 
-    folds = stratified_folds(labels, 5, seed)
-    for result in cross_validate(make_learner("genetic", random_state=seed, **settings), inputs, labels, folds):
+    table = settled(Table("table", inputs, labels))
+    plain = table.predictors.drop(columns=SHAPES, errors="ignore")  # the peers cannot read shapes
+    for fold in Design(table).folds(5, seed).values():
+        learner = fit_fold(make_learner("genetic", random_state=seed, **settings), table, fold).learner
         for strategy in STRATEGIES:
-            model = result.learner.use_strategy(strategy).model_
-            yield row(f"genetic, {strategy}", result, model.predict(inputs.iloc[result.test_rows]), model)
-    plain = inputs.drop(columns=SHAPES, errors="ignore")  # the peers cannot read shapes
-    for name, peer in {"c45": make_learner("c45"), "SVM": svm(False), "SVM on logarithms": svm(True)}.items():
-        for result in cross_validate(peer, plain, labels, folds):
-            yield row(name, result, result.predictions, result.model)
+            model = learner.use_strategy(strategy).model_
+            yield row(f"genetic, {strategy}", fold, model.predict(inputs.iloc[fold.test.rows]), model)
+        for name, peer in {"c45": make_learner("c45"), "SVM": svm(False), "SVM on logarithms": svm(True)}.items():
+            result = fit_fold(peer, table, fold, plain)
+            yield row(name, fold, result.learner.predict(plain.iloc[fold.test.rows]), result.model)
 
 
 def main() -> None:

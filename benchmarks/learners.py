@@ -16,8 +16,8 @@ import pandas as pd
 from shapes import SHAPES, answers_for, generate
 
 from antrules import export, load, make_learner
-from antrules.export.experiments.text_tables import markdown_table
 from antrules.learners.registry import LEARNERS
+from antrules.text_tables import markdown_table
 
 
 def steps(learner, table: pd.DataFrame, answers, folder: str):

@@ -13,7 +13,7 @@ from study_effects import modules, parameters
 from study_rankings import learners, variants
 
 from antrules.io.files import atomic_write
-from antrules.study.tables import gather_tables
+from antrules.study.sources import gather_tables
 
 PARTS = {part.__name__: part for part in (modules, parameters, costs, variants, learners)}
 

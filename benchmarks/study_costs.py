@@ -5,8 +5,8 @@ import pandas as pd
 from study_effects import checked
 
 from antrules import compare, make_learner
-from antrules.export.experiments.text_tables import markdown_table
 from antrules.study.tables import Table
+from antrules.text_tables import markdown_table
 
 SHAPE = {"rows": 2000, "columns": 10, "classes": 3}
 GROWTH = 4

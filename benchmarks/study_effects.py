@@ -5,12 +5,12 @@ import pandas as pd
 
 from antrules import compare, make_learner
 from antrules.export.experiments.comparisons import failure_lines, p_text
-from antrules.export.experiments.text_tables import markdown_table
 from antrules.io.writing import write_csv
 from antrules.search.ant_miner.recipes.recipe import CHOICES
 from antrules.search.ant_miner.recipes.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners
 from antrules.study.spaces import MODULES, usable
+from antrules.text_tables import markdown_table
 
 BASES = ("ant-miner", "cant-miner2")
 # Archives need another graph and no heuristic, so they are more than one change.

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from antrules import compare
-from antrules.study.tables import gather_tables
+from antrules.study.sources import gather_tables
 
 
 def main() -> None:

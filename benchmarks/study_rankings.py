@@ -10,10 +10,10 @@ from antrules import compare, tune
 from antrules.cli.experiments import describe_learners
 from antrules.export import save_comparison, save_tuning
 from antrules.export.experiments.comparisons import p_text
-from antrules.export.experiments.text_tables import markdown_table
 from antrules.learners.registry import DEFAULT
 from antrules.search.ant_miner.recipes.variants import VARIANTS
 from antrules.study.significance import compare_pairs, rank_learners
+from antrules.text_tables import markdown_table
 
 KINDS = (
     *(DEFAULT, "ant-miner", "cant-miner2", "cant-miner-pb", "ant-miner-acs"),

@@ -31,7 +31,10 @@ if TYPE_CHECKING:
     from antrules.learners.sequence_features import SequenceFeatures as SequenceFeatures
     from antrules.model.predicates.functions import Function as Function
     from antrules.model.storage.files import load as load
+    from antrules.study.audit import audit as audit
     from antrules.study.compare import compare as compare
+    from antrules.study.estimate import estimate as estimate
+    from antrules.study.evaluation import evaluate as evaluate
     from antrules.study.tune import tune as tune
 
 __version__ = "0.1.0"
@@ -43,9 +46,12 @@ _HOMES = {
     "AntRulesClassifier": "learners.default",
     "AntTreeMinerClassifier": "learners.ant_tree_miner",
     "AntTreeMinerMClassifier": "learners.ant_tree_miner",
+    "audit": "study.audit",
     "C45Classifier": "learners.c45",
     "compare": "study.compare",
     "DeepEnsembleClassifier": "learners.ensembles",
+    "estimate": "study.estimate",
+    "evaluate": "study.evaluation",
     "Function": "model.predicates.functions",
     "FuzzyRuleClassifier": "learners.fuzzy",
     "GeneticClassifier": "learners.genetic",

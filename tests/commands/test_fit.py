@@ -130,4 +130,4 @@ def test_other_kinds_of_target_get_their_own_figure(algorithm, targets, figure, 
     fit = antrules("fit", "t.arff", "--algorithm", algorithm, *roles, "-o", "m.json", "--json")
     result, table = json.loads(antrules("evaluate", "m.json", "t.arff", "--json").out), read_table("t.arff")
     assert result["value"] == pytest.approx(figure(load("m.json").predict(table), table[targets].to_numpy()))
-    assert result["baseline"] == pytest.approx(baseline) and json.loads(fit.out)["held_out"]["rows"] == 16
+    assert result["baseline"] == pytest.approx(baseline) and json.loads(fit.out)["held_out"]["rows"] == 80

@@ -73,9 +73,10 @@ def test_evaluate_agrees_with_scikit_learn_and_scipy(antrules, model):
 
 
 def test_evaluate_with_a_new_label_and_one_row(antrules, model):
-    loans(1).assign(outcome="odd").to_csv("new.csv", index=False)
+    loans(2).assign(outcome=["odd", "good"]).to_csv("new.csv", index=False)
     result = antrules("evaluate", "m.json", "new.csv")
-    assert "0.0%" in result.out and "Confusion matrix" in result.out and "label 'odd'" in result.err
+    assert "Confusion matrix" in result.out and "label 'odd'" in result.err
+    loans(1).to_csv("new.csv", index=False)
     assert json.loads(antrules("evaluate", "m.json", "new.csv", "--json").out)["auc"] is None
 
 

@@ -9,11 +9,12 @@ import polars as pl
 import pytest
 
 from antrules import InputError, read_table
-from antrules.data.checks import find_giveaways, fingerprint
+from antrules.data.checks import find_giveaways
 from antrules.data.cuts import short_date, short_number
 from antrules.data.dataset import make_dataset
 from antrules.data.encoding import encode_table, to_microseconds
 from antrules.data.identifiers import find_identifiers
+from antrules.study.fingerprints import values_fingerprint
 
 LABELS = ["a", "b", "a"]
 DAY = 86_400e6
@@ -153,5 +154,7 @@ def test_giveaways_are_told_from_useful_columns():
 
 
 def test_the_fingerprint_follows_the_values_not_the_file(save):
-    prints = [fingerprint(read_table(save(text))) for text in ("a,b\n1.5,x\n", "T\na;b\n1,5;x\n", "a,b\n1.6,x\n")]
+    prints = [
+        values_fingerprint(read_table(save(text))) for text in ("a,b\n1.5,x\n", "T\na;b\n1,5;x\n", "a,b\n1.6,x\n")
+    ]
     assert prints[0] == prints[1] != prints[2]

@@ -5,7 +5,7 @@ import pytest
 from study_learners import noisy_table
 
 from antrules.cli.main import run
-from antrules.export.experiments.text_tables import latex_table, markdown_table
+from antrules.text_tables import latex_table, markdown_table
 
 TREE = "sklearn.tree.DecisionTreeClassifier"
 

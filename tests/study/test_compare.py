@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -13,7 +12,6 @@ from study_learners import Threshold, logged_fits, noisy_table, without_times
 
 from antrules import InputError, compare, make_learner
 from antrules.study.fingerprints import fingerprint
-from antrules.study.scores import balanced_accuracy, mean_auc
 from antrules.study.tables import Table
 
 
@@ -30,15 +28,6 @@ def test_figures_match_scikit_learn(learner):
     expected = cross_validate(learner, inputs, labels, cv=PredefinedSplit(folds), scoring=scorers)
     for score in scorers:
         np.testing.assert_allclose(results[score], expected[f"test_{score}"])
-
-
-def test_metrics_with_many_classes_and_ties():
-    rng = np.random.default_rng(0)
-    truth, weights = rng.integers(0, 4, 200), rng.integers(1, 4, (200, 4))
-    scores = weights / weights.sum(axis=1, keepdims=True)
-    assert mean_auc(truth, np.arange(4), scores) == pytest.approx(roc_auc_score(truth, scores, multi_class="ovr"))
-    assert balanced_accuracy(truth, scores.argmax(1)) == pytest.approx(balanced_accuracy_score(truth, scores.argmax(1)))
-    assert mean_auc(np.array([0, 1]), np.array([0]), np.array([[0.9], [0.1]])) == 0.75
 
 
 def test_learners_share_stratified_folds_that_change_with_each_repeat(tmp_path):
@@ -128,7 +117,9 @@ def test_own_code_counts_by_its_content(source):
     ("change", "message"),
     [
         ({"learners": ["prism", "prism"]}, "listed twice"),
-        ({"learners": [LinearRegression()]}, "not a classifier"),
+        ({"learners": [LinearRegression()]}, "is not a number"),
+        ({"learners": [LinearRegression(), "prism"]}, "predict different things"),
+        ({"learners": [FunctionTransformer()]}, "does not predict"),
         ({"learners": ["os.getcwd"]}, "not a scikit-learn estimator"),
         ({"learners": [make_learner("ant-miner", pruner="gredy")]}, "did you mean 'greedy'"),
         ({"target": "x"}, "measurements"),

@@ -1,7 +1,9 @@
 """What `compare` and `tune` share: their options, their tables and learners, and the end of a run."""
 
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,15 +12,16 @@ from cyclopts import Parameter
 
 from antrules.cli.console import notice
 from antrules.cli.tables import Reading, read_options
-from antrules.cli.training import parse_settings, prepare
+from antrules.cli.training import Roles, parse_settings, prepare
 from antrules.errors import InputError, unknown_name
 from antrules.export.experiments.comparisons import failure_lines
 from antrules.io.reading import read_table
 from antrules.study.compare import Comparison
-from antrules.study.contenders import learner_named
-from antrules.study.tables import Table, name_sources
+from antrules.study.contenders import gather_learners, learner_named, shared_task
+from antrules.study.sources import name_sources
+from antrules.study.tables import Table
 
-Score = Literal["accuracy", "balanced_accuracy", "auc"]
+Score = Literal["accuracy", "balanced_accuracy", "auc", "log_loss", "r2", "rmse", "concordance"]
 
 _NEXT_SETTING = re.compile(r",(?=\s*[\w-]+\s*=)")
 
@@ -41,34 +44,53 @@ class Columns:
     categorical: Sequence[str] = ()
 
 
-def read_tables(data: Sequence[Path], output: Path | None, columns: Columns, reading: Reading | None) -> list[Table]:
-    """A folder may also hold tables that have no classes. Those are left out, by name."""
+def read_tables(
+    data: Sequence[Path],
+    learners: Mapping[str, Any],
+    output: Path | None,
+    columns: Columns,
+    roles: Roles,
+    reading: Reading | None,
+) -> list[Table]:
+    """A folder may also hold tables whose target does not suit the learners. Those are left out, by name."""
+    task = shared_task(gather_learners(learners))
+    roles.check_kept(columns.ignore, [columns.target, *columns.use])
     tables = []
     for name, path in name_sources(list(data)).items():
         if output and path.parent.resolve() == output.resolve():
             raise InputError(f"{output} holds the table {path.name}; give the results a folder of their own")
         frame = read_table(path, ignore=columns.ignore, categorical=columns.categorical, **read_options(reading))
         try:
-            training = prepare(frame, [columns.target] if columns.target else [], columns.use, is_classifier=True)
+            table = prepare(frame, name, task, [columns.target] if columns.target else [], columns.use, roles)
         except InputError as error:
             if path in data:
                 raise InputError(f"{path}: {error}") from None
             notice(f"Left out {path}: {error}.")
             continue
-        for message in training.notices:
+        for message in table.notices:
             notice(f"{name}: {message}")
-        tables.append(Table(name, training.table, training.labels))
+        tables.append(table)
     return tables
+
+
+@contextmanager
+def warnings_as_notices() -> Iterator[None]:
+    """An experiment warns of what it does unasked."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: notice(str(message))
+        yield
 
 
 def describe_learners(descriptions: Sequence[str], assignments: Sequence[str] = ()) -> dict[str, Any]:
     """A learner for each NAME or NAME:setting=value,... The shared `assignments` go to those that have the setting."""
-    shared, learners = parse_settings(assignments), dict[str, Any]()
+    shared = parse_settings(assignments)
+    learners: dict[str, Any] = {}
     for description in descriptions:
         if description in learners:
             raise InputError(f"the learner {description!r} is listed twice")
         name, _, listed = description.partition(":")
-        learner, own = learner_named(name), parse_settings(_NEXT_SETTING.split(listed) if listed else [])
+        learner = learner_named(name)
+        own = parse_settings(_NEXT_SETTING.split(listed) if listed else [])
         known = learner.get_params()
         if unknown := [setting for setting in own if setting not in known]:
             raise unknown_name(f"setting of {name},", unknown[0], known)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from antrules.model.text.phrases import label_text
-from antrules.study.evaluation import Evaluation
-from antrules.study.measures import Measure
+from antrules.study.results import Evaluation, Measure
 from antrules.text_tables import aligned_lines
 
 
@@ -18,8 +17,13 @@ def print_json(content: Any) -> None:
 def summary(results: Evaluation | Measure, rows: str) -> Iterator[str]:
     """The headline, beside its baseline. `rows` says which rows were scored."""
     if isinstance(results, Measure):
-        yield f"On {rows}: {results.name} {results.value:.4g}; baseline {results.baseline:.4g}."
+        explained = "" if math.isnan(results.r2) else f"; R² {results.r2:.3f}"
+        yield f"On {rows}: {results.name} {results.value:.4g}; baseline {results.baseline:.4g}{explained}."
         return
+    if results.accuracy_says_little:
+        low, high = results.auc_interval()
+        yield f"AUC on {rows}: {results.auc:.3f} (95% interval {low:.3f} to {high:.3f}). Chance is 0.5."
+        rows = "those rows"
     yield f"Accuracy on {rows}: {_percent(results.accuracy)} (95% interval {_range(*results.interval)})."
     yield f"Majority baseline: {_percent(results.baseline)}."
 
@@ -31,13 +35,14 @@ def recalls(results: Evaluation) -> str:
 
 def details(results: Evaluation) -> Iterator[str]:
     names = [label_text(label) for label in results.classes]
-    yield "AUC: " + ("needs rows of two classes." if math.isnan(results.auc) else f"{results.auc:.3f}.")
+    if not results.accuracy_says_little:  # or it is the headline
+        yield "AUC: " + ("needs rows of two classes." if math.isnan(results.auc) else f"{results.auc:.3f}.")
     yield "\nConfusion matrix (true class down, predicted class across)"
     yield from aligned_lines(
-        [["", *names], *([name, *row] for name, row in zip(names, results.confusion, strict=True))]
+        [["", *names], *([name, *map(_amount, row)] for name, row in zip(names, results.confusion, strict=True))]
     )
     classes = [
-        [name, row["rows"], _percent(row["recall"]), _range(row["low"], row["high"]), *_auc(row)]
+        [name, _amount(row["rows"]), _percent(row["recall"]), _range(row["low"], row["high"]), *_auc(row)]
         for name, row in zip(names, results.per_class().to_dict("records"), strict=True)
     ]
     yield ""
@@ -45,7 +50,14 @@ def details(results: Evaluation) -> Iterator[str]:
     if results.rules is not None:
         records = results.rules.to_dict("records")
         counts = [
-            [r["rule"], r["rows"], r["correct"], _percent(r["accuracy"]), _range(r["low"], r["high"])] for r in records
+            [
+                row["rule"],
+                _amount(row["rows"]),
+                _amount(row["correct"]),
+                _percent(row["accuracy"]),
+                _range(row["low"], row["high"]),
+            ]
+            for row in records
         ]
         texts = [
             (f"IF {row['conditions']} THEN " if row["conditions"] else "ELSE ") + label_text(row["prediction"])
@@ -60,6 +72,11 @@ def _auc(row: dict[Any, Any]) -> list[str]:
     if math.isnan(row["auc"]):
         return ["-", "-"]
     return [f"{row['auc']:.3f}", f"{row['auc_low']:.3f} to {row['auc_high']:.3f}"]
+
+
+def _amount(rows: float) -> str:
+    """A count, or a sum of weights."""
+    return f"{rows:.0f}" if rows >= 1000 else f"{rows:.4g}"
 
 
 def _percent(share: float) -> str:

@@ -2,24 +2,42 @@
 
 import ast
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
+from cyclopts import Parameter
 
 from antrules.cli.tables import labelled_rows
-from antrules.data.dataset import group_numbers
-from antrules.data.frames import HIERARCHIES, NOTICES, USE, as_frame
-from antrules.data.identifiers import find_identifiers
-from antrules.data.targets import make_inputs
-from antrules.errors import InputError, listing, unknown_name
+from antrules.data.frames import HIERARCHIES, NOTICES, USE
+from antrules.errors import InputError, unknown_name
+from antrules.study.sources import target_columns
+from antrules.study.tables import Table, labelled_table, settled
+from antrules.study.tasks import CLASSES, LABELS, SURVIVAL
 
 _WORDS = {"true": True, "false": False, "none": None}
 
 
-class Training(NamedTuple):
-    table: pd.DataFrame
-    labels: Any  # a series, or a frame for several targets
-    notices: list[str]
+@Parameter(name="*", group="Columns that are not predictors")
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """Columns that say more about each row.
+
+    Attributes:
+        group: The column that names each row's patient or customer. A group stays in one fold.
+        order: The column of dates or times. Results are then measured on later rows.
+        weight: The column of weights or counts.
+        duration: For survival, the column of times. The target is then the event, 1 or 0.
+    """
+
+    group: str | None = None
+    order: str | None = None
+    weight: str | None = None
+    duration: str | None = None
+
+    def check_kept(self, ignore: Collection[str], others: Sequence[str | None]) -> None:
+        if both := set(ignore) & {self.group, self.order, self.weight, self.duration, *others}:
+            raise InputError(f"{both.pop()!r} cannot be both used and ignored")
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
@@ -37,33 +55,35 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
     return settings
 
 
-def prepare(table: pd.DataFrame, targets: Sequence[str], use: Collection[str], is_classifier: bool) -> Training:
-    """Split off the target, drop the rows without one, and leave identifiers out."""
-    for name in (*targets, *use):
-        if name not in table.columns:
-            raise unknown_name("column", name, table.columns)
-    if len(table.columns) < 2:
-        raise InputError("there must be a target and at least one other column; check --delimiter")
-    names = list(targets) or [table.columns[-1]]
-    table, dropped = labelled_rows(table, names)
-    notices = [*table.attrs.get(NOTICES, ()), *dropped]
-    labels: Any = table[names] if len(names) > 1 else table[names[0]]
-    if is_classifier and len(names) == 1 and names[0] not in table.attrs.get(HIERARCHIES, ()):
-        notices += _check_classes(labels)
-    table = table.drop(columns=names)
-    inputs, (answers,) = make_inputs(as_frame(table), [pd.DataFrame(labels).iloc[:, 0]], None)
-    if identifiers := find_identifiers(inputs, use, group_numbers(answers)).left_out:
-        notices.append(
-            f"Left out {listing(identifiers)}: an identifier names rows and predicts nothing about new ones. "
-            "To use one anyway, name it with --use."
-        )
-    table = table.drop(columns=identifiers)
-    table.attrs[USE] = tuple(table.columns)  # settled here, for every fold alike
-    return Training(table, labels, notices)
+def prepare(
+    frame: pd.DataFrame, name: str, task: str, targets: Sequence[str], use: Collection[str], roles: Roles
+) -> Table:
+    """Split off the target, drop the rows without one, and keep only the predictors."""
+    others = [roles.group, roles.order, roles.weight]
+    for column in (*targets, *use, *others):
+        if column is not None and column not in frame.columns:
+            raise unknown_name("column", column, frame.columns)
+    if roles.duration and task != SURVIVAL:
+        raise InputError("--duration needs a survival --algorithm")
+    if len(targets) > 1 and task != LABELS:
+        raise InputError("only a multi-label --algorithm takes more than one --target")
+    chosen = [target_columns(frame.columns, target, roles.duration, others) for target in targets or [None]]
+    names = [column for columns in chosen for column in columns]
+    frame, dropped = labelled_rows(frame, names)
+    notices = [*frame.attrs.get(NOTICES, ()), *dropped]
+    if task == CLASSES and names[0] not in frame.attrs.get(HIERARCHIES, ()):
+        notices += _check_classes(frame[names[0]])
+    inputs = frame.drop(columns=names)
+    inputs.attrs[USE] = tuple(use)
+    answers = frame[names] if len(names) > 1 else frame[names[0]]
+    table = labelled_table(name, inputs, answers, task, groups=roles.group, order=roles.order, weights=roles.weight)
+    table = settled(replace(table, notices=tuple(notices)))
+    return replace(table, inputs=table.predictors, left_out=())
 
 
 def _check_classes(labels: pd.Series) -> list[str]:
-    name, n_distinct = labels.name, labels.nunique()
+    name = labels.name
+    n_distinct = labels.nunique()
     if labels.dtype.kind not in "iufM":
         if n_distinct > max(20, len(labels) / 2):
             raise InputError(f"the target {name!r} has a different value in most rows; choose another with --target")

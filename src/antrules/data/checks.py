@@ -1,39 +1,60 @@
 """What a table shows that its user should know: give-away columns and unseen categories."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from antrules.data.dataset import Dataset
-from antrules.data.encoding import encode
+from antrules.data.encoding import MISSING, encode
 from antrules.data.frames import as_frame
 from antrules.data.schema import Kind, Schema
 from antrules.data.spellings import spelling_key
 from antrules.errors import listing
 
+_FEWEST_ROWS = 10
 _MOST_ROWS = 50_000
+# How far from perfect a give-away may be: of the changes of class expected by chance, and of the rarer side's rows.
+_STRAY_CHANGES = 0.02
+_STRAY_BLANKS = 0.1
 
 
 def find_giveaways(dataset: Dataset) -> list[str]:
-    """The columns that alone all but fix the class: sorted by one, neighbouring rows hardly ever differ in class."""
+    """The columns that alone all but fix the class.
+
+    Sorted by such a column, neighbouring rows hardly ever differ in class. Or it is blank for just one class.
+    """
     rows = np.random.default_rng(0).permutation(dataset.n_rows)[:_MOST_ROWS]  # so that ties are in no order
     labels = dataset.labels[rows]
     chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
     found = []
     for column in dataset.schema.columns:
         values = dataset.values[column.name][rows]
+        if _blanks_give_away(np.isnan(values) if column.is_continuous else values == MISSING, labels):
+            found.append(column.name)
+            continue
         order = values.argsort(kind="stable")
-        changes, boundaries = np.diff(labels[order]) != 0, dataset.n_classes
+        changes = np.diff(labels[order]) != 0
+        boundaries = dataset.n_classes
         if not column.is_continuous:
-            changes, boundaries = changes[np.diff(values[order]) == 0], 0
+            changes = changes[np.diff(values[order]) == 0]
+            boundaries = 0
         expected = chance * len(changes)
         if 2 * len(changes) >= len(rows) and expected >= 4 * dataset.n_classes:
-            found += [column.name] * bool(changes.sum() <= boundaries + 0.02 * expected)
+            found += [column.name] * bool(changes.sum() <= boundaries + _STRAY_CHANGES * expected)
     return found
+
+
+def _blanks_give_away(is_blank: NDArray[np.bool_], labels: NDArray[np.int64]) -> bool:
+    """Whether the blank cells, or the filled ones, are very nearly the rows of one class."""
+    totals = np.bincount(labels)
+    blanks = np.bincount(labels[is_blank], minlength=len(totals))
+    mismatches = (totals - blanks) + (blanks.sum() - blanks)
+    mismatches = np.minimum(mismatches, len(labels) - mismatches)
+    smaller_side = np.minimum(totals, len(labels) - totals)
+    return bool(((smaller_side >= _FEWEST_ROWS) & (mismatches <= _STRAY_BLANKS * smaller_side)).any())
 
 
 class UnseenCategories:
@@ -67,10 +88,3 @@ class UnseenCategories:
                     f"{self.n_rows[column.name]} row(s) have a value of {column.name!r} that was unseen in training, "
                     f"such as {listing(examples[:5])}. It matches only '!=' and 'not in'.{hint}"
                 )
-
-
-def fingerprint(table: pd.DataFrame) -> str:
-    """A SHA-256 of the names and values, which does not depend on how the file was saved."""
-    digest = hashlib.sha256(repr(list(map(str, table.columns))).encode())
-    digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().astype("<u8").tobytes())
-    return digest.hexdigest()

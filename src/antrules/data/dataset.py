@@ -73,7 +73,7 @@ def labelled_rows(
     if weights is None or weights.all():
         return frame, list(answers), weights
     kept = np.flatnonzero(weights)
-    return _keep_rows(frame, kept), [series.iloc[kept] for series in answers], weights[kept]
+    return frame_rows(frame, kept), [series.iloc[kept] for series in answers], weights[kept]
 
 
 def learn_schema(frame: Frame) -> tuple[Schema, dict[str, Values]]:
@@ -154,7 +154,7 @@ def _check_shape(frame: Frame, labels: pd.Series) -> None:
         raise InputError(f"the table has {frame.n_rows} rows, but there are {len(labels)} labels")
 
 
-def _keep_rows(frame: Frame, rows: NDArray[np.intp]) -> Frame:
+def frame_rows(frame: Frame, rows: NDArray[np.intp]) -> Frame:
     return replace(frame, n_rows=len(rows), cells=lambda position: frame.series(position).iloc[rows])
 
 

@@ -78,7 +78,7 @@ class Dealer:
             folds = self._sharing_counts(self.counts, n_folds, seed)
         else:
             assigned = self._assign(n_folds, seed)
-            folds = [self._fold(assigned != fold, assigned == fold) for fold in range(n_folds)]
+            folds = [self.fold(assigned != fold, assigned == fold) for fold in range(n_folds)]
         return [fold for fold in folds if len(fold.training.rows) and len(fold.test.rows)]
 
     def _assign(self, n_folds: int, seed: int) -> Positions:
@@ -108,13 +108,13 @@ class Dealer:
             is_earlier &= ~in_period
             # A unit on both sides is either tested or learnt from, as its fold says.
             is_test = in_period & (~self._shares_unit(is_earlier) | (assigned == fold))
-            folds.append(self._fold(is_earlier & ~self._shares_unit(is_test), is_test))
+            folds.append(self.fold(is_earlier & ~self._shares_unit(is_test), is_test))
         return folds
 
     def _shares_unit(self, is_chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.isin(self.units, self.units[is_chosen], kind="table")
 
-    def _fold(self, is_training: NDArray[np.bool_], is_test: NDArray[np.bool_]) -> Fold:
+    def fold(self, is_training: NDArray[np.bool_], is_test: NDArray[np.bool_]) -> Fold:
         return Fold(self._part(is_training), self._part(is_test))
 
     def _part(self, is_chosen: NDArray[np.bool_]) -> Part:

@@ -65,7 +65,7 @@ def find_order(dataset: Dataset, tested: Collection[str] = (), answers: NDArray[
 
 def column_times(dataset: Dataset, name: str) -> Floats:
     """The times in a column that `find_order` chose. A row without one counts as early."""
-    return np.nan_to_num(dataset.values[name], nan=-np.inf)
+    return np.nan_to_num(dataset.values[name], nan=np.nanmin(dataset.values[name]))
 
 
 def _is_sorted(times: Floats) -> bool:

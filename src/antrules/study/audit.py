@@ -8,16 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antrules.data.checks import find_giveaways, fingerprint
-from antrules.data.dataset import make_dataset
-from antrules.data.frames import as_frame, as_series
+from antrules.data.checks import find_giveaways
+from antrules.data.splits import N_FOLDS
 from antrules.errors import InputError, listing
+from antrules.learners.advice import no_rule_message, rare_class_remedies
 from antrules.learners.registry import DEFAULT, make_learner
 from antrules.model.base import Classifier, Model
 from antrules.model.conditions import BOUNDS, LOWER_BOUNDS, Condition, Operator
-from antrules.study.estimate import N_FOLDS, Estimate, estimate
-from antrules.study.evaluation import Evaluation, evaluate
-from antrules.study.folds import cross_validate, stratified_folds
+from antrules.study.answers import class_codes
+from antrules.study.design import Design
+from antrules.study.estimate import Estimate, design_for, estimate_by
+from antrules.study.evaluation import evaluate
+from antrules.study.fingerprints import values_fingerprint
+from antrules.study.folds import fit_fold
+from antrules.study.results import Evaluation
+from antrules.study.sources import in_python_words
+from antrules.study.tasks import CLASSES, task_of
+
+# A large table has one hold-out, and so only this many further fits to show which conditions recur.
+_LARGE_RESAMPLES = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,9 @@ def audit(
     X: Any,
     y: Any,
     *,
+    groups: Any = None,
+    order: Any = None,
+    sample_weight: Any = None,
     source: str | None = None,
     checks: Sequence[str] | None = None,
     estimated: Estimate | None = None,
@@ -58,55 +70,80 @@ def audit(
     """Study a fitted estimator on the rows that it was fitted to. `antrules.export.to_html` renders the result.
 
     Args:
+        groups: Each row's patient or customer. A group is never both learnt from and tested.
+        order: Each row's time. Test rows are then later than training rows.
+        sample_weight: The weights that the estimator was fitted with.
         source: The data's name, for the report.
         checks: What to list as the data checks, if they have been run already.
         estimated: The held-out results, if they are known already.
     """
-    model = getattr(learner, "model_", None)
-    if not isinstance(model, Classifier):
+    if not hasattr(learner, "model_") or task_of(learner) != CLASSES:
         raise InputError("a report needs a fitted estimator that predicts one class for each row")
-    table, labels = _as_pandas(X), as_series(y).reset_index(drop=True)
+    design = design_for(learner, X, y, groups, order, sample_weight)
+    if checks is None:
+        checks = [*map(in_python_words, design.table.notices), *design.notices, *findings(learner, design)]
+    return audit_by(learner, design, source, checks, estimated)
+
+
+def audit_by(
+    learner: Any, design: Design, source: str | None, checks: Sequence[str], estimated: Estimate | None
+) -> Audit:
+    model = learner.model_
+    table = design.table
     seed = int(model.origin.get("seed", 0))
-    estimated = estimated or estimate(learner, table, labels, seed, patient=True)
+    estimated = estimated or estimate_by(learner, design, seed)
     assert isinstance(estimated.results, Evaluation)
-    models = list(estimated.models)
-    is_slow = len(models) <= 1
-    more = cross_validate(learner, table, labels, stratified_folds(labels, min(N_FOLDS, len(table)), seed + 1))
-    models += [result.model for _, result in zip(range(2 if is_slow else N_FOLDS), more, strict=False) if result.model]
+    models = [*estimated.models, *_resampled_models(learner, design, seed + 1, len(estimated.models))]
     front_learner = learner if hasattr(learner, "front") else make_learner(DEFAULT, random_state=seed, n_jobs=-1)
     return Audit(
         model,
-        evaluate(model, table, labels),
+        evaluate(model, table.inputs, table.labels, table.weights, table.groups),
         estimated.results,
         estimated.method,
-        front_learner.front(table, labels) if hasattr(front_learner, "front") else None,
+        front_learner.front(table.predictors, table.labels, table.weights, table.groups, order=design.order),
         recurring_conditions(models),
         len(models),
-        tuple(findings(learner, table, labels) if checks is None else checks),
-        {str(name): int(count) for name, count in table.isna().sum().items()},
-        fingerprint(pd.concat([table, labels.rename(model.target.name)], axis=1)),
+        tuple(checks),
+        {str(name): int(count) for name, count in table.inputs.isna().sum().items()},
+        values_fingerprint(pd.concat([table.inputs, table.labels.rename(model.target_columns[0])], axis=1)),
         source,
     )
 
 
-def findings(learner: Any, table: pd.DataFrame, labels: pd.Series) -> Iterator[str]:
-    """What is suspect about the data and the fitted classifier, in plain words."""
-    model, dataset = learner.model_, make_dataset(table, labels)
-    if giveaways := find_giveaways(dataset):
-        yield (
-            f"On its own, {' or '.join(map(repr, giveaways[:5]))} gives {model.target.name!r} away almost perfectly. "
-            "If it is only known afterwards, it is a leak: leave it out with --ignore."
-        )
-    predicted = set(pd.unique(model.predict(table)).tolist())
-    if never := [label for label in model.target.classes if label not in predicted]:
-        settings = learner.get_params()
-        remedies = ["--set class_weight=balanced"] if settings.get("class_weight", "") is None else []
-        remedies += ["a lower --set min_cases"] * ("min_cases" in settings)
-        rows = dict(zip(dataset.target.classes, np.bincount(dataset.labels).tolist(), strict=True))
-        yield (
-            f"Class {listing(never)} is never predicted ({sum(rows.get(label, 0) for label in never)} of "
-            f"{dataset.n_rows} rows)." + (f" To favour rare classes, try {' or '.join(remedies)}." if remedies else "")
-        )
+def findings(learner: Any, design: Design) -> Iterator[str]:
+    """What is suspect about the data and the fitted model, in plain words."""
+    model = learner.model_
+    settings = learner.get_params()
+    shortfalls = [] if model.n_conditions else [no_rule_message(settings)]
+    if design.table.task == CLASSES:
+        if giveaways := find_giveaways(design.dataset):
+            yield (
+                f"On its own, {' or '.join(map(repr, giveaways[:5]))} gives {model.target_columns[0]!r} away almost "
+                "perfectly. If it is only known afterwards, it is a leak: leave it out with --ignore."
+            )
+        shortfalls += _never_predicted(model, design, rare_class_remedies(settings))
+    if shortfalls:
+        yield " ".join(shortfalls)
+
+
+def _never_predicted(model: Model, design: Design, remedies: list[str]) -> Iterator[str]:
+    classes = design.table.truth.classes
+    predicted = class_codes(classes, pd.Series(model.predict(design.table.inputs)))[1]
+    never = np.setdiff1d(np.arange(len(classes)), predicted)
+    if len(never):
+        totals = design.dataset.class_totals()
+        names = listing(classes[at] for at in never)
+        yield f"Class {names} is never predicted ({totals[never].sum():.10g} of {totals.sum():.10g} rows)."
+        if remedies and totals[never].min() < totals.max() / 2:
+            yield f"To favour rare classes, set {' or '.join(remedies)}."
+
+
+def _resampled_models(learner: Any, design: Design, seed: int, n_known: int) -> list[Model]:
+    if design.order is not None and n_known > 1:  # periods cannot be dealt again
+        return []
+    folds = design.dealer.deal(N_FOLDS, seed)[: _LARGE_RESAMPLES if n_known <= 1 else None]
+    fits = [fit_fold(learner, design.table, fold) for fold in folds]
+    return [fit.model for fit in fits if fit.model is not None]
 
 
 def recurring_conditions(models: Sequence[Model]) -> tuple[Recurrence, ...]:
@@ -133,10 +170,3 @@ def _extremes(tests: list[Condition]) -> tuple[Condition, ...]:
     if len(distinct) < 2:
         return tuple(distinct)
     return min(distinct, key=lambda test: test.cut), max(distinct, key=lambda test: test.cut)
-
-
-def _as_pandas(table: Any) -> pd.DataFrame:
-    if isinstance(table, pd.DataFrame):
-        return table.reset_index(drop=True)
-    frame = as_frame(table)
-    return pd.DataFrame({name: frame.series(at) for at, name in enumerate(frame.names)})

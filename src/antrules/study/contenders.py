@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -17,14 +17,16 @@ from sklearn.utils import get_tags
 from antrules.errors import InputError
 from antrules.learners.base import Learner
 from antrules.learners.registry import make_learner
+from antrules.study.tasks import scores_of, task_of
 
 _MOST_CATEGORIES = 100
 # How Python shows a function: with an address, which differs from run to run.
 _FUNCTION = re.compile(r"<function (?:\S*\.)?(\S+) at 0x\w+>")
+_PLAIN_LIBRARIES = {"antrules", "sklearn", "lightgbm", "xgboost"}
 
 
 def gather_learners(learners: Any) -> dict[str, Any]:
-    """Classifiers by name, from a name or an estimator, or from a list or a named mapping of those."""
+    """Estimators of one task by name, from a name or an estimator, or from a list or a named mapping of those."""
     if isinstance(learners, Mapping):
         named = [(str(name), learner) for name, learner in learners.items()]
     else:
@@ -35,15 +37,29 @@ def gather_learners(learners: Any) -> dict[str, Any]:
         if name in gathered:
             raise InputError(f"the learner {name!r} is listed twice")
         learner = learner_named(given) if isinstance(given, str) else given
-        if isinstance(learner, type) or not hasattr(learner, "__sklearn_tags__") or not is_classifier(learner):
-            raise InputError(f"{name} is not a classifier, and experiments compare classifiers")
+        if not hasattr(learner, "__sklearn_tags__") or not scores_of(task_of(learner) or ""):
+            raise InputError(f"{name} does not predict a class, an amount or survival, as experiments need")
         gathered[name] = learner = clone(learner)
         if isinstance(learner, Learner) and "progress" in learner.get_params():
             learner.set_params(progress=False)
         check_settings(learner)
     if not gathered:
         raise InputError("name at least one learner")
+    first = next(iter(gathered))
+    if others := [name for name, learner in gathered.items() if task_of(learner) != task_of(gathered[first])]:
+        raise InputError(f"{first} and {others[0]} predict different things, so they cannot be compared")
     return gathered
+
+
+def shared_task(learners: Mapping[str, Any]) -> str:
+    return str(task_of(next(iter(learners.values()))))
+
+
+def picks_its_columns(learner: Any) -> bool:
+    """A pipeline or the user's own estimator may need a column by name, so it is given even the identifiers."""
+    parts = [part for part in (learner, *learner.get_params().values()) if isinstance(part, BaseEstimator)]
+    libraries = {type(part).__module__.partition(".")[0] for part in parts}
+    return any(isinstance(part, Pipeline) for part in parts) or not libraries <= _PLAIN_LIBRARIES
 
 
 def learner_named(name: str) -> Any:

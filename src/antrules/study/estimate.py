@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import clone
 
-from antrules.data.schema import Label
-from antrules.model.base import Classifier, Model
-from antrules.study.evaluation import Evaluation, class_codes, tally
-from antrules.study.folds import FoldResult, evaluate_fold, stratified_folds
-from antrules.study.measures import Measure, measure
-
-N_FOLDS = 5
-# Seconds for one fold, beyond which the other folds are not worth the wait. Few rows need them more.
-_QUICK, _BEARABLE, _FEW_ROWS = 0.05, 3.0, 1000
+from antrules.data.splits import N_FOLDS
+from antrules.errors import InputError
+from antrules.model.base import Model
+from antrules.parameters import require_whole
+from antrules.study.answers import pooled
+from antrules.study.design import Design
+from antrules.study.folds import fit_fold
+from antrules.study.results import Evaluation, Measure, assess
+from antrules.study.tables import labelled_table, settled
+from antrules.study.tasks import task_of
 
 
 @dataclass(frozen=True)
@@ -32,63 +31,46 @@ class Estimate:
 
 def estimate(
     learner: Any,
-    X: pd.DataFrame,
-    y: pd.Series | pd.DataFrame,
+    X: Any,
+    y: Any,
     seed: int = 0,
     folds: int | None = None,
-    patient: bool = False,
+    *,
+    groups: Any = None,
+    order: Any = None,
+    sample_weight: Any = None,
 ) -> Estimate:
-    """Refit a fitted estimator without some rows, and score it on them.
+    """Refit an estimator without some rows, and score it on them. The result's `method` says how they were chosen.
 
     Args:
-        folds: By default five, of which only the first is run if it proves slow. 1 asks for that hold-out.
-        patient: Wait for all five folds unless each takes several seconds.
+        folds: By default five, or one hold-out from 20,000 independent rows. 1 asks for that hold-out.
+        groups: Each row's patient or customer. A group is never on both sides. A key that repeats is found unasked.
+        order: Each row's time. Test rows are then later than training rows. A sorted date is found unasked.
+        sample_weight: Each row's weight, or its count.
     """
-    n_folds = min(folds if folds and folds > 1 else N_FOLDS, len(X))
-    if not isinstance(learner.model_, Classifier) or not isinstance(y, pd.Series):
-        return _measured(
-            learner, X, y, np.random.default_rng(seed).permutation(len(X)) % n_folds, bool(folds and folds > 1)
-        )
-    assigned = stratified_folds(y, n_folds, seed)
-    results = [evaluate_fold(learner, X, y, assigned == 0)]
-    limit = _BEARABLE if patient or len(X) < _FEW_ROWS else _QUICK
-    if folds != 1 and (folds or results[0].seconds <= limit):
-        results += [evaluate_fold(learner, X, y, assigned == fold) for fold in range(1, n_folds)]
-    models = tuple(result.model for result in results if result.model is not None)
-    return Estimate(_method(len(results)), _pooled(learner.model_.target.classes, results, X, y), models)
+    return estimate_by(learner, design_for(learner, X, y, groups, order, sample_weight), seed, folds)
 
 
-def _method(n_fits: int) -> str:
-    return f"{n_fits}-fold cross-validation" if n_fits > 1 else "one hold-out"
+def design_for(learner: Any, X: Any, y: Any, groups: Any, order: Any, sample_weight: Any) -> Design:
+    task = task_of(learner)
+    if task is None:
+        raise InputError(f"this needs an estimator that predicts, not a {type(learner).__name__}")
+    table = settled(labelled_table("table", X, y, task, groups=groups, order=order, weights=sample_weight))
+    return Design(table, getattr(getattr(learner, "model_", None), "used_columns", ()))
 
 
-def _pooled(
-    classes: tuple[Label, ...], results: list[FoldResult], table: pd.DataFrame, labels: pd.Series
-) -> Evaluation:
-    truth = class_codes(classes, labels)[1]
-    predicted, scores, n_usual = np.zeros_like(truth), np.zeros((len(truth), len(classes))), 0
-    for result in results:
-        rows = result.test_rows
-        predicted[rows] = class_codes(classes, pd.Series(result.predictions))[1]
-        n_usual += int((truth[rows] == np.bincount(truth).argmax()).sum())
-        if result.model is None:
-            scores[rows, predicted[rows]] = 1
-        else:  # a rare class may be absent from a fold's model
-            known = class_codes(classes, pd.Series(result.model.classes))[1]
-            scores[np.ix_(rows, known)] = result.model.predict_proba(table.iloc[rows])
-    tested = np.concatenate([result.test_rows for result in results])
-    return tally(classes, truth[tested], predicted[tested], scores[tested], n_usual / len(tested))
-
-
-def _measured(
-    learner: Any, table: pd.DataFrame, answers: pd.Series | pd.DataFrame, assigned: Any, every: bool
-) -> Estimate:
-    """For targets that are not one class: the mean of the folds' figures."""
-    measures, as_table = [], pd.DataFrame(answers)
-    for fold in np.unique(assigned) if every else [0]:
-        is_test = assigned == fold
-        model = clone(learner).fit(table[~is_test], answers[~is_test]).model_
-        measures.append(measure(model, table[is_test], as_table[is_test], as_table[~is_test]))
-    value, baseline = np.mean([(found.value, found.baseline) for found in measures], axis=0).tolist()
-    rows = sum(found.rows for found in measures)
-    return Estimate(_method(len(measures)), Measure(measures[0].name, value, baseline, rows))
+def estimate_by(learner: Any, design: Design, seed: int = 0, folds: int | None = None) -> Estimate:
+    if folds is not None:
+        require_whole("folds", folds, 1)
+    n_folds = N_FOLDS if folds is None or folds == 1 else folds
+    if design.dealer.counts is None:
+        n_folds = min(n_folds, design.dataset.n_rows)
+    dealt = list(design.folds(n_folds, seed).values())
+    if folds == 1 or (folds is None and design.dealer.is_large):
+        dealt = dealt[-1:]
+    fits = [fit_fold(learner, design.table, fold) for fold in dealt]
+    rows = np.concatenate([fit.test.rows for fit in fits])
+    sample = design.sample(rows, np.concatenate([fit.weights for fit in fits]))
+    numbers = np.repeat(np.arange(len(fits)), [len(fit.test.rows) for fit in fits])
+    results = assess(design.table.truth.take(rows), pooled([fit.predictions for fit in fits]), sample, numbers)
+    return Estimate(design.method(len(fits)), results, tuple(fit.model for fit in fits if fit.model is not None))

@@ -15,7 +15,7 @@ from joblib.hashing import NumpyHasher
 
 _PACKAGE = Path(__file__).parent.parent
 _FITTING_CODE = ("data", "model", "kernels", "search", "learners")
-_SCORING_CODE = ("study/folds.py", "study/scores.py", "study/contenders.py")
+_SCORING_CODE = ("answers", "contenders", "folds", "metrics", "results", "scores", "tables")
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
@@ -24,7 +24,7 @@ def code_digest() -> str:
     """The code that fits and scores. A version number alone would miss a researcher's edits."""
     digest = hashlib.sha256(f"{np.__version__} {pd.__version__} {sklearn.__version__}".encode())
     fitting = [path for name in _FITTING_CODE for path in sorted((_PACKAGE / name).rglob("*.py"))]
-    for path in [*fitting, *(_PACKAGE / name for name in _SCORING_CODE)]:
+    for path in [*fitting, *(_PACKAGE / "study" / f"{name}.py" for name in _SCORING_CODE)]:
         digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()
 
@@ -34,16 +34,21 @@ def fingerprint(value: Any) -> str:
     return _Hasher(set()).hash(value)
 
 
+def values_fingerprint(table: pd.DataFrame) -> str:
+    """A SHA-256 of the names and values, which does not depend on how the file was saved."""
+    digest = hashlib.sha256(repr(list(map(str, table.columns))).encode())
+    digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().astype("<u8").tobytes())
+    return digest.hexdigest()
+
+
 def frame_fingerprint(frame: pd.DataFrame) -> str:
-    return fingerprint([frame.attrs, *((name, _contents(column)) for name, column in frame.items())])
-
-
-def _contents(column: pd.Series) -> Any:
-    if isinstance(column.dtype, np.dtype) and column.dtype != object:
-        return str(column.dtype), np.ascontiguousarray(column)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.ordered, repr(column.cat.categories.tolist()), np.ascontiguousarray(column.cat.codes)
-    return str(column.dtype), repr(column.tolist())
+    """The values, and also the types and notes, which can change what is learnt from them."""
+    types = [
+        (dtype.ordered, repr(dtype.categories.tolist())) if isinstance(dtype, pd.CategoricalDtype) else str(dtype)
+        for dtype in frame.dtypes
+    ]
+    hashable = frame.apply(lambda column: column.map(repr) if column.dtype == object else column)
+    return fingerprint([frame.attrs, types, values_fingerprint(hashable)])
 
 
 class _Hasher(NumpyHasher):

@@ -26,7 +26,7 @@ class Journal:
         for line in text.splitlines():
             with suppress(ValueError, KeyError, TypeError):  # a damaged line only costs its fit again
                 record = json.loads(line)
-                if "accuracy" in record["figures"]:
+                if "seconds" in record["figures"]:
                     self.fits.setdefault(record["key"], record["figures"])
         if text and not text.endswith(b"\n"):
             self._file.write(b"\n")

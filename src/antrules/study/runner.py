@@ -8,19 +8,23 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import pandas as pd
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from antrules.data.splits import Fold
 from antrules.io.files import FilePath
 from antrules.kernels.threads import thread_count
-from antrules.study.contenders import needs_encoding, seeded, with_encoding
-from antrules.study.fingerprints import code_digest, fingerprint
+from antrules.study.contenders import needs_encoding, picks_its_columns, seeded, with_encoding
+from antrules.study.fingerprints import code_digest, fingerprint, frame_fingerprint
+from antrules.study.folds import fit_arguments
 from antrules.study.journal import Journal
 from antrules.study.scores import Figures, Fit
-from antrules.study.tables import Split, Table
+from antrules.study.tables import Table
 from antrules.study.workers import Cluster, LocalProcesses, ThisProcess
 
-_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_FRAMES = 10, 0.2
+_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_FRAMES = 0.2
 
 
 class Entrant(NamedTuple):
@@ -28,11 +32,12 @@ class Entrant(NamedTuple):
 
     learner: Any
     digest: str
+    picks_its_columns: bool
 
 
 def enter(learner: Any, seed: int) -> Entrant:
     learner = seeded(learner, seed)
-    return Entrant(learner, fingerprint(learner))
+    return Entrant(learner, fingerprint(learner), picks_its_columns(learner))
 
 
 class Runner:
@@ -48,9 +53,11 @@ class Runner:
         progress: bool,
     ) -> None:
         self._tables = {table.name: table for table in tables}
+        self._digests = {table.name: _table_digest(table) for table in tables}
         self._needs_encoding = {table.name: needs_encoding(table.inputs) for table in tables}
         self._encoded: dict[str, Any] = {}
-        self._n_workers, self._scheduler = min(thread_count(n_jobs), expected), scheduler
+        self._n_workers = min(thread_count(n_jobs), expected)
+        self._scheduler = scheduler
         self._cleanup = ExitStack()
         self._journal = Journal(output)
         self._cleanup.callback(self._journal.close)
@@ -65,13 +72,17 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def plan(self, table: Table, split: Split, entrant: Entrant) -> Fit:
-        key = hashlib.sha256(f"{code_digest()} {table.digest} {split.digest} {entrant.digest}".encode()).hexdigest()
-        if not self._needs_encoding[table.name]:
-            return Fit(key, table.name, split, entrant.learner)
-        if entrant.digest not in self._encoded:
-            self._encoded[entrant.digest] = with_encoding(entrant.learner)
-        return Fit(key, table.name, split, self._encoded[entrant.digest])
+    def plan(self, table: Table, fold: Fold, entrant: Entrant) -> Fit:
+        fit_arguments(entrant.learner, table.weights, None)  # refuses a learner that cannot take weights
+        digest = hashlib.sha256(f"{code_digest()} {self._digests[table.name]} {entrant.digest}".encode())
+        for rows, weights in fold:
+            digest.update(f" {len(rows)} ".encode() + rows.tobytes() + (b"" if weights is None else weights.tobytes()))
+        learner = entrant.learner
+        if self._needs_encoding[table.name]:
+            if entrant.digest not in self._encoded:
+                self._encoded[entrant.digest] = with_encoding(learner)
+            learner = self._encoded[entrant.digest]
+        return Fit(digest.hexdigest(), table.name, fold, learner, entrant.picks_its_columns)
 
     def run(self, fits: Sequence[Fit]) -> list[Figures]:
         """The figures of each fit, in the order given, wherever and whenever it ran."""
@@ -96,12 +107,21 @@ class Runner:
         return workers
 
 
+def _table_digest(table: Table) -> str:
+    frames = [frame_fingerprint(pd.DataFrame(part)) for part in (table.inputs, table.labels)]
+    groups = None if table.groups is None else table.groups.to_numpy()
+    return fingerprint([frames, groups, table.left_out, table.task])
+
+
 class _Tally:
     """Progress on standard error: a bar on a terminal, and otherwise a line now and then, for logs."""
 
     def __init__(self, total: int, is_shown: bool) -> None:
-        self._total, self._done, self._failed = total, 0, 0
-        self._is_shown, self._shown_at = is_shown, time.monotonic()
+        self._total = total
+        self._done = 0
+        self._failed = 0
+        self._is_shown = is_shown
+        self._shown_at = time.monotonic()
         self._bar: Progress | None = None
         if is_shown and sys.stderr is not None and sys.stderr.isatty():
             columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
@@ -111,7 +131,8 @@ class _Tally:
             self._bar.start()
 
     def advance(self, n_fits: int, has_failed: bool = False) -> None:
-        self._done, self._failed = self._done + n_fits, self._failed + has_failed
+        self._done += n_fits
+        self._failed += has_failed
         what = f"fits, {self._failed} failed" if self._failed else "fits"
         waited = time.monotonic() - self._shown_at
         if self._bar and waited > _SECONDS_BETWEEN_FRAMES:

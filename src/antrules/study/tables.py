@@ -1,34 +1,24 @@
-"""The labelled tables of an experiment, and their splits into training and test rows."""
+"""A labelled table with all that validation needs to know about its rows."""
 
-import os
-from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.errors import InputError, unknown_name
-from antrules.io.reading import read_table
-from antrules.study.fingerprints import fingerprint, frame_fingerprint
-from antrules.study.folds import stratified_folds
+from antrules.data.dataset import Dataset, encode_labels, group_numbers, learn_schema, row_values, row_weights
+from antrules.data.frames import USE, Frame, as_frame
+from antrules.data.identifiers import find_identifiers
+from antrules.data.schema import Target
+from antrules.data.times import time_numbers
+from antrules.errors import InputError, listing, unknown_name
+from antrules.study.answers import Truth, as_answers, read_truth
+from antrules.study.tasks import CLASSES
 
-_SUFFIXES = (".csv", ".tsv", ".arff", ".xlsx", ".parquet")
 _MOST_FRACTIONAL_CLASSES = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    """The rows of one fit. `rows` are positions in the table, or None for all; `is_test` is a mask over those."""
-
-    rows: NDArray[np.intp] | None
-    is_test: NDArray[np.bool_]
-    digest: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,108 +26,162 @@ class Table:
     """A table to learn from.
 
     Attributes:
-        folds: Each row's fold, for published splits or for rows that belong together. By default they are dealt.
+        labels: A series, or a frame for several labels or for times and events.
+        folds: Each row's fold, for published splits. By default they are dealt.
         tested: Test only on these folds.
+        groups, order, weights: Each row's group, time and weight, or the name of the input column that holds them.
+        left_out: The input columns that are no predictors. `settled` finds them.
+        notices: What `settled` did unasked.
     """
 
     name: str
     inputs: pd.DataFrame
-    labels: pd.Series
+    labels: Any
     folds: NDArray[Any] | None = None
     tested: Container[Any] | None = None
+    groups: Any = None
+    order: Any = None
+    weights: Any = None
+    task: str = CLASSES
+    left_out: tuple[str, ...] | None = None
+    notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len({len(self.inputs), len(self.labels), len(self.labels if self.folds is None else self.folds)}) > 1:
-            raise InputError(f"{self.name}: the inputs, labels and folds must have the same number of rows")
-        if self.labels.isna().any():
-            raise InputError(f"{self.name}: some rows have no label")
+            raise InputError("the inputs, labels and folds must have the same number of rows")
         if not len(self.inputs.columns):
-            raise InputError(f"{self.name}: there is no column to learn from")
-        if (n_classes := self.labels.nunique()) < 2:
-            raise InputError(f"{self.name}: the target {self.labels.name!r} needs two classes, and has {n_classes}")
-        if self.labels.dtype.kind == "f" and n_classes > _MOST_FRACTIONAL_CLASSES and (self.labels % 1).any():
-            raise InputError(f"{self.name}: the target {self.labels.name!r} holds measurements, not classes")
+            raise InputError("there is no column to learn from")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker need not be sent the inputs twice."""
+        return {name: value for name, value in vars(self).items() if name != "predictors"}
 
     @cached_property
-    def digest(self) -> str:
-        return fingerprint([frame_fingerprint(self.inputs), frame_fingerprint(self.labels.to_frame())])
+    def truth(self) -> Truth:
+        if self.task != CLASSES or self.labels.isna().any():
+            return read_truth(self.task, self.labels)
+        n_classes = self.labels.nunique()
+        if n_classes < 2:
+            raise InputError(f"the target {self.labels.name!r} has only one class, so there is nothing to learn")
+        if self.labels.dtype.kind == "f" and n_classes > _MOST_FRACTIONAL_CLASSES and (self.labels % 1).any():
+            raise InputError(f"the target {self.labels.name!r} holds measurements, not classes")
+        target, codes = encode_labels(self.labels)
+        return Truth(CLASSES, codes, target.classes)
 
-    def splits(self, n_folds: int, seed: int) -> dict[Any, Split]:
-        """Each fold's split of the whole table."""
-        splits = self._splits(None, self._deal(self.labels, n_folds, seed) if self.folds is None else self.folds)
-        if not (splits := {fold: splits[fold] for fold in splits if self.tested is None or fold in self.tested}):
-            raise InputError(f"{self.name}: there is no fold to test on")
-        return splits
-
-    def inner_splits(self, outer: Split | None, n_folds: int, seed: int) -> list[Split]:
-        """Splits of the training rows of `outer`, or of all rows."""
-        rows = np.arange(len(self.labels)) if outer is None else np.flatnonzero(~outer.is_test)
-        return list(self._splits(rows, self._deal(self.labels.iloc[rows], n_folds, seed)).values())
-
-    def _deal(self, labels: pd.Series, n_folds: int, seed: int) -> NDArray[np.intp]:
-        try:
-            return stratified_folds(labels, n_folds, seed)
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from error
-
-    def _splits(self, rows: NDArray[np.intp] | None, folds: NDArray[Any]) -> dict[Any, Split]:
-        masks = {fold: np.asarray(folds) == fold for fold in np.unique(folds).tolist()}
-        if len(masks) < 2:
-            raise InputError(f"{self.name}: the rows must lie in at least two folds")
-        return {fold: Split(rows, mask, fingerprint([rows, mask])) for fold, mask in masks.items()}
+    @cached_property
+    def predictors(self) -> pd.DataFrame:
+        """The inputs that a learner may use. It need not look for identifiers again in each fold."""
+        predictors = self.inputs.drop(columns=[name for name in self.inputs if str(name) in (self.left_out or ())])
+        predictors.attrs = self.inputs.attrs | {USE: tuple(map(str, predictors.columns))}
+        return predictors
 
 
-def gather_tables(data: Any, target: str | None = None) -> list[Table]:
-    """Tables from a file, a folder, a frame, an (X, y) pair or a `Table`; or from a list or named mapping of those."""
-    sources = {str(name): source for name, source in data.items()} if isinstance(data, Mapping) else name_sources(data)
-    if not sources:
-        raise InputError("there is no table to learn from")
-    return [_table(name, source, target) for name, source in sources.items()]
+def labelled_table(name: str, X: Any, y: Any, task: str, **roles: Any) -> Table:
+    """A table from inputs and answers in any form. `roles` are its `groups`, `order` and `weights`."""
+    return Table(name, as_pandas(X).reset_index(drop=True), as_answers(task, y), task=task, **roles)
 
 
-def name_sources(data: Any) -> dict[str, Any]:
-    """Folders are opened. A file goes by its stem, or by its path if another shares the stem."""
-    is_many = isinstance(data, list) or (isinstance(data, tuple) and all(map(_is_path, data)))
-    found: dict[Any, tuple[str, Any]] = {}
-    for number, item in enumerate(data if is_many else [data], 1):
-        if _is_path(item):
-            for file in _table_files(Path(item)):  # a file that is named twice counts once
-                found[file.resolve()] = Path(file.name.removesuffix(".gz")).stem, file
-        else:
-            found[number] = item.name if isinstance(item, Table) else f"table {number}", item
-    uses = Counter(name for name, _ in found.values())
-    if shared := [name for name, source in found.values() if uses[name] > 1 and not _is_path(source)]:
-        raise InputError(f"two tables are named {shared[0]!r}")
-    return {name if uses[name] == 1 else str(source): source for name, source in found.values()}
+def settled(table: Table) -> Table:
+    """The table with its groups and times as series of numbers, its identifiers found, and no weightless rows.
+
+    A column that is an identifier, or that is named as the groups, order or weights, is no predictor unless the
+    inputs' `attrs["use"]` lists it.
+    """
+    if table.left_out is not None:
+        return table
+    use = table.inputs.attrs.get(USE, ())
+    named = [role for role in (table.groups, table.order, table.weights) if isinstance(role, str)]
+    table = _with_weights(table, _weights(table))
+    table = replace(table, groups=_groups(table), order=_times(table), left_out=tuple(set(named) - set(use)))
+    if not len(table.predictors.columns):
+        raise InputError("there is no column to learn from")
+    found = find_identifiers(encoded(table.predictors, table.truth), use, table.truth.outcomes())
+    notices = list(table.notices)
+    if found.left_out:
+        notices.append(
+            f"Left out {listing(found.left_out)}: an identifier names rows and predicts nothing about new ones. "
+            "To use one anyway, name it with --use."
+        )
+    if found.key and table.groups is None:
+        table = replace(table, groups=column_groups(table.inputs, found.key))
+        notices.append(
+            f"{found.key!r} repeats, so its {table.groups.max() + 1} values group the rows, and each group stays in "
+            "one fold. To group by another column, name it with --group."
+        )
+    return replace(table, left_out=(*sorted(table.left_out or ()), *found.left_out), notices=tuple(notices))
 
 
-def _table_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    visible = (file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith((".", "~$")))
-    if files := [file for file in visible if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES)]:
-        return files
-    raise InputError(f"{path}: this folder has no {', '.join(_SUFFIXES)} file")
+def encoded(inputs: pd.DataFrame | Frame, truth: Truth, weights: Any = None, groups: Any = None) -> Dataset:
+    """The rows as the checks and the dealer read them. Only classes have labels."""
+    if isinstance(inputs, pd.DataFrame):  # other libraries' learners may be given durations
+        durations = [name for name, dtype in inputs.dtypes.items() if dtype.kind == "m"]
+        inputs = inputs.copy(deep=False)
+        for name in durations:
+            inputs[name] = inputs[name].dt.total_seconds()
+    schema, values = learn_schema(as_frame(inputs))
+    labels = truth.values if truth.task == CLASSES else np.zeros(len(truth.values), np.int64)
+    target = Target("target", truth.classes or (0,))
+    return Dataset(schema, values, target, labels, weights, None if groups is None else np.asarray(groups))
 
 
-def _is_path(item: Any) -> bool:
-    return isinstance(item, str | os.PathLike)
+def as_pandas(table: Any) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    frame = as_frame(table)
+    return pd.DataFrame({name: frame.series(at) for at, name in enumerate(frame.names)})
 
 
-def _table(name: str, source: Any, target: str | None) -> Table:
-    if isinstance(source, Table):
-        return source if source.name == name else replace(source, name=name)
-    if isinstance(source, tuple):
-        inputs, labels = source
-        labels = labels if isinstance(labels, pd.Series) else pd.Series(np.ravel(labels), name="class")
-        return Table(name, _pandas(inputs).reset_index(drop=True), labels.reset_index(drop=True))
-    frame = (read_table(source) if _is_path(source) else _pandas(source)).reset_index(drop=True)
-    column = frame.columns[-1] if target is None else target
-    if column not in frame.columns:
-        raise InputError(f"{name}: {unknown_name('column', column, map(str, frame.columns))}")
-    return Table(name, frame.drop(columns=column), frame[column])
+def column_weights(inputs: pd.DataFrame, name: str) -> NDArray[np.float64] | None:
+    try:
+        return row_weights(_column(inputs, name), len(inputs))
+    except InputError as error:
+        raise InputError(str(error).replace("sample_weight", f"the weight column {name!r}")) from None
 
 
-def _pandas(table: Any) -> pd.DataFrame:
-    frame = nw.from_native(table, eager_only=True, pass_through=True)
-    return frame.to_pandas() if isinstance(frame, nw.DataFrame) else pd.DataFrame(table)
+def column_groups(inputs: pd.DataFrame, name: str) -> pd.Series:
+    return pd.Series(group_numbers(_column(inputs, name)), name=name)
+
+
+def _column(inputs: pd.DataFrame, name: str) -> pd.Series:
+    names = list(map(str, inputs.columns))
+    if name not in names:
+        raise unknown_name("column", name, names)
+    return inputs.iloc[:, names.index(name)]
+
+
+def _weights(table: Table) -> NDArray[np.float64] | None:
+    if isinstance(table.weights, str):
+        return column_weights(table.inputs, table.weights)
+    return row_weights(table.weights, len(table.inputs))
+
+
+def _with_weights(table: Table, weights: NDArray[np.float64] | None) -> Table:
+    """Rows that weigh nothing are left out."""
+    roles = {
+        role: row_values(role, values, len(table.inputs), weights)
+        for role, values in (("groups", table.groups), ("order", table.order))
+        if not (values is None or isinstance(values, str))
+    }
+    if weights is None or weights.all():
+        return replace(table, weights=weights, **roles)
+    kept = np.flatnonzero(weights)
+    folds = None if table.folds is None else np.asarray(table.folds)[kept]
+    inputs = table.inputs.iloc[kept]
+    return replace(table, inputs=inputs, labels=table.labels.iloc[kept], folds=folds, weights=weights[kept], **roles)
+
+
+def _groups(table: Table) -> pd.Series | None:
+    if table.groups is None:
+        return None
+    if isinstance(table.groups, str):
+        return column_groups(table.inputs, table.groups)
+    return pd.Series(group_numbers(table.groups), name=table.groups.name)
+
+
+def _times(table: Table) -> pd.Series | None:
+    if table.order is None:
+        return None
+    order = table.order
+    if isinstance(order, str):
+        order = row_values(f"the order column {order!r}", _column(table.inputs, order), len(table.inputs))
+    return pd.Series(time_numbers(order), name=order.name)

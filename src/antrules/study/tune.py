@@ -15,15 +15,18 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from antrules.data.splits import Fold
 from antrules.errors import InputError, import_extra
 from antrules.io.files import FilePath
 from antrules.parameters import require_number, require_whole
-from antrules.study.compare import Comparison, check_design, check_score
-from antrules.study.contenders import gather_learners
+from antrules.study.compare import Comparison, announced_design, check_design
+from antrules.study.contenders import gather_learners, shared_task
 from antrules.study.runner import Runner, enter
 from antrules.study.scores import Figures, Fit, failure
+from antrules.study.sources import gather_tables, naming
 from antrules.study.spaces import Range, Space, check_space, default_space, objection
-from antrules.study.tables import Split, Table, gather_tables
+from antrules.study.tables import Table
+from antrules.study.tasks import SCORES, chosen_score
 
 ALL_ROWS = "all"
 _MOST_DRAWS = 200
@@ -38,7 +41,7 @@ class Tuning:
         comparison: Each learner as given and as "NAME tuned", on outer folds that no search saw.
         trials: A row for each trial of each search. Its scores guided the choice, so the best of them flatter.
         best: For each table and learner, the settings that a search on all the rows chose.
-        score: What the searches raised.
+        score: What the searches went by.
     """
 
     comparison: Comparison
@@ -55,10 +58,14 @@ def tune(
     learners: Any,
     *,
     target: str | None = None,
+    duration: str | None = None,
+    groups: Any = None,
+    order: Any = None,
+    sample_weight: Any = None,
     space: Space | None = None,
     over: str = "both",
     trials: int = 30,
-    score: str = "accuracy",
+    score: str | None = None,
     size: bool = False,
     tolerance: float = 0.01,
     folds: int = 5,
@@ -76,7 +83,8 @@ def tune(
         space: For each setting, a list of choices or a `Range`. The default depends on the learner.
         over: Which part of the default space to search: "parameters", "modules" or "both".
         trials: Settings tried in each search. The first is the learner as given.
-        score: What to raise: "accuracy", "balanced_accuracy" or "auc".
+        score: What to go by. For classes: "accuracy" (the default), "balanced_accuracy", "auc" or "log_loss".
+            For an amount: "r2" or "rmse". For survival: "concordance".
         size: Lower the number of conditions too, and choose the smallest model within `tolerance` of the best score.
         tolerance: The score that a smaller model may give up; 0.01 is one point.
         folds: Outer folds, which measure the tuned learner.
@@ -86,8 +94,10 @@ def tune(
     require_whole("trials", trials, 1)
     require_whole("inner_folds", inner_folds, 2)
     require_number("tolerance", tolerance, 0, 1)
-    check_score(score)
-    named, tables = gather_learners(learners), gather_tables(data, target)
+    named = gather_learners(learners)
+    task = shared_task(named)
+    score = chosen_score(score, task)
+    tables = gather_tables(data, target, task, duration, groups=groups, order=order, weights=sample_weight)
     check_design(tables, folds, 1, seed)
     spaces = {name: default_space(learner, over) if space is None else space for name, learner in named.items()}
     for name, learner in named.items():
@@ -96,13 +106,15 @@ def tune(
     with _quiet_optuna():
         searches = []
         for table in tables:
-            outers: dict[Any, Split | None] = {**table.splits(folds, seed), **({ALL_ROWS: None} if final else {})}
-            for number, (fold, outer) in enumerate(outers.items()):
-                inner, study_seed = table.inner_splits(outer, inner_folds, seed + 1), _study_seed(table, seed, number)
+            with naming(table.name):
+                design = announced_design(table)
+                outers: dict[Any, Fold | None] = {**design.folds(folds, seed), **({ALL_ROWS: None} if final else {})}
+                inners = [design.inner_folds(outer, inner_folds, seed + 1) for outer in outers.values()]
+            for number, ((fold, outer), inner) in enumerate(zip(outers.items(), inners, strict=True)):
                 for name, learner in named.items():
-                    study = goal.new_study(study_seed)
+                    study = goal.new_study(_study_seed(table, seed, number))
                     searches.append(_Search(table, name, learner, spaces[name], fold, outer, inner, goal, study))
-        expected = sum(trials * inner_folds + 2 * (search.outer is not None) for search in searches)
+        expected = sum(trials * len(search.inner) + 2 * (search.outer is not None) for search in searches)
         with Runner(tables, expected, output, n_jobs, scheduler, progress) as runner:
             for _ in range(trials):
                 _advance(searches, runner, seed)
@@ -119,6 +131,10 @@ class _Goal:
     score: str
     size: bool
     tolerance: float
+
+    def merit(self, trial: "_Trial") -> float:
+        """The trial's score, turned so that higher is better. Means that differ only by rounding are ties."""
+        return round(SCORES[self.score].sign * trial.score, 12)
 
     def new_study(self, seed: int) -> Any:
         optuna = import_extra("optuna", "tune")
@@ -142,8 +158,8 @@ class _Search:
     learner: Any
     space: Space
     fold: Any
-    outer: Split | None
-    inner: list[Split]
+    outer: Fold | None
+    inner: list[Fold]
     goal: _Goal
     study: Any
     trials: list[_Trial] = field(default_factory=list)
@@ -160,9 +176,9 @@ class _Search:
             self._reject(trial)
         raise InputError(f"{self.name} refused {_MOST_DRAWS} settings in a row, the last because {refusal}")
 
-    def fit(self, runner: Runner, splits: Sequence[Split], settings: dict[str, Any], seed: int) -> list[Fit]:
+    def fit(self, runner: Runner, folds: Sequence[Fold], settings: dict[str, Any], seed: int) -> list[Fit]:
         entrant = enter(clone(self.learner).set_params(**settings), seed)
-        return [runner.plan(self.table, split, entrant) for split in splits]
+        return [runner.plan(self.table, fold, entrant) for fold in folds]
 
     def record(self, trial: Any, settings: dict[str, Any], fits: Sequence[Figures]) -> None:
         score, conditions, seconds = (_mean(fits, figure) for figure in (self.goal.score, "n_conditions", "seconds"))
@@ -174,18 +190,19 @@ class _Search:
         if trial is not None and error:
             self._reject(trial)
         elif trial is not None:
-            self.study.tell(trial, [score, conditions][: 1 + self.goal.size])
+            self.study.tell(trial, [SCORES[self.goal.score].sign * score, conditions][: 1 + self.goal.size])
 
     def chosen(self) -> _Trial | None:
         """The earliest trial wins a tie, so the given settings stay unless something beats them."""
         finished = [trial for trial in self.trials if trial.error is None]
         if not finished:
             return None
-        best = max(finished, key=lambda trial: round(trial.score, 12))
+        best = max(finished, key=self.goal.merit)
         if not self.goal.size:
             return best
-        near = [trial for trial in finished if trial.score >= best.score - self.goal.tolerance - 1e-12]
-        return min(near, key=lambda trial: (trial.conditions, -trial.score))
+        least = self.goal.merit(best) - self.goal.tolerance - 1e-12
+        near = [trial for trial in finished if self.goal.merit(trial) >= least]
+        return min(near, key=lambda trial: (trial.conditions, -self.goal.merit(trial)))
 
     def rows(self) -> Iterator[dict[str, Any]]:
         chosen = self.chosen()
@@ -197,10 +214,11 @@ class _Search:
 
     def _is_on_front(self, trial: _Trial) -> bool:
         """No other trial is better in score or size without being worse in the other."""
+        merit = self.goal.merit
         return not math.isnan(trial.conditions) and not any(
-            other.score >= trial.score and other.conditions <= trial.conditions
+            merit(other) >= merit(trial) and other.conditions <= trial.conditions
             for other in self.trials
-            if (other.score, other.conditions) != (trial.score, trial.conditions)
+            if (merit(other), other.conditions) != (merit(trial), trial.conditions)
         )
 
     def _reject(self, trial: Any) -> None:
@@ -229,7 +247,7 @@ def _measure(searches: Sequence[_Search], runner: Runner, seed: int) -> Comparis
             fits[tuned] = failure(f"every trial failed; the first with {search.trials[0].error}")
     finished = iter(runner.run([fit for fit in fits.values() if isinstance(fit, Fit)]))
     figures = [next(finished) if isinstance(fit, Fit) else fit for fit in fits.values()]
-    return Comparison.of(list(fits), figures, runner.n_reused)
+    return Comparison.of(searches[0].table.task, list(fits), figures, runner.n_reused)
 
 
 def _draw(trial: Any, name: str, values: Range | list[Any]) -> Any:

@@ -1,6 +1,7 @@
 from antrules.cli.commands.fit import learn_and_print, new_learner
-from antrules.cli.training import prepare
+from antrules.cli.training import Roles, prepare
 from antrules.learners.registry import DEFAULT
+from antrules.study.tasks import CLASSES
 
 
 def demo(*, algorithm: str = DEFAULT, seed: int = 0) -> None:
@@ -15,4 +16,5 @@ def demo(*, algorithm: str = DEFAULT, seed: int = 0) -> None:
     table = load_wine(as_frame=True).frame.rename(columns={"target": "cultivar"})
     table["cultivar"] = table["cultivar"].map({0: "A", 1: "B", 2: "C"})
     print(f"{len(table)} Italian wines from three cultivars (Forina et al., UCI Machine Learning Repository).\n")
-    learn_and_print(new_learner(algorithm, seed, {}), prepare(table, ["cultivar"], (), is_classifier=True), seed)
+    training = prepare(table, "wine", CLASSES, ["cultivar"], (), Roles())
+    learn_and_print(new_learner(algorithm, seed, {}), training, seed)

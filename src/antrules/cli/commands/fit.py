@@ -1,5 +1,6 @@
 import atexit
 import gc
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,14 +11,18 @@ from antrules.cli import figures
 from antrules.cli.console import announcing_compilation, notice
 from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, naming_source, read_options
-from antrules.cli.training import Training, parse_settings, prepare
+from antrules.cli.training import Roles, parse_settings, prepare
 from antrules.errors import InputError
 from antrules.io.files import atomic_write
 from antrules.io.reading import read_table
 from antrules.io.sources import source_name
+from antrules.learners.advice import NoRuleWarning
 from antrules.learners.registry import DEFAULT, make_learner
-from antrules.model.base import Classifier
-from antrules.study.evaluation import Evaluation
+from antrules.study.results import Evaluation
+from antrules.study.tables import Table
+from antrules.study.tasks import CLASSES, task_of
+
+_DEFAULT_FOR_SURVIVAL = "scorecard-survival"
 
 
 def fit(
@@ -25,7 +30,7 @@ def fit(
     /,
     *,
     target: Sequence[str] = (),
-    algorithm: str = DEFAULT,
+    algorithm: str | None = None,
     seed: int = 0,
     output: Output = None,
     report: Path | None = None,
@@ -36,6 +41,7 @@ def fit(
     folds: int | None = None,
     jobs: int = -1,
     json: bool = False,
+    roles: Roles | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Learn rules from a table, and print them with their accuracy on unseen rows.
@@ -43,7 +49,7 @@ def fit(
     Args:
         data: A CSV, TSV, xlsx, Parquet or ARFF file, gzipped or not; - is standard input.
         target: The column to predict. The default is the last. Repeat it for a multi-label learner.
-        algorithm: A name that `antrules algorithms` lists.
+        algorithm: A name that `antrules algorithms` lists. The default is antrules, or with --duration a scorecard.
         seed: The same seed gives the same rules.
         output: Save the model: as text if the name ends in .txt or .rules, or else as JSON.
         report: Write an HTML report here.
@@ -51,22 +57,21 @@ def fit(
         use: A column to use although it looks like an identifier. May be repeated.
         categorical: A column whose values are categories, whatever they look like. May be repeated.
         settings: A setting of the learner, as name=value. May be repeated.
-        folds: Folds for the estimate; 1 is one hold-out and 0 is none. By default 5, or 1 if that would be slow.
+        folds: Folds for the estimate; 1 is one hold-out and 0 is none. By default 5, or 1 from 20,000 rows.
         jobs: Threads; -1 is every core. The rules do not depend on it.
         json: Print the results as JSON.
     """
     check_outputs([output, report], [data])
     if folds is not None and (folds < 0 or (report and not folds)):
         raise InputError(f"--folds must be at least {1 if report else 0}")
-    if both := set(ignore) & {*target, *use}:
-        raise InputError(f"{both.pop()!r} cannot be both used and ignored")
-    table = read_table(data, ignore=ignore, categorical=categorical, **read_options(reading))
+    roles = roles or Roles()
+    roles.check_kept(ignore, [*target, *use])
+    frame = read_table(data, ignore=ignore, categorical=categorical, **read_options(reading))
+    algorithm = algorithm or (_DEFAULT_FOR_SURVIVAL if roles.duration else DEFAULT)
     learner = new_learner(algorithm, seed, {"n_jobs": jobs} | parse_settings(settings))
     with naming_source(data):
-        training = prepare(table, target, use, learner.__sklearn_tags__().estimator_type != "regressor")
-    learn_and_print(
-        learner, training, seed, folds=folds, output=output, report=report, source=source_name(data.name), json=json
-    )
+        table = prepare(frame, source_name(data.name), str(task_of(learner)), target, use, roles)
+    learn_and_print(learner, table, seed, folds=folds, output=output, report=report, json=json)
 
 
 def new_learner(algorithm: str, seed: int, settings: dict[str, Any]) -> Any:
@@ -84,28 +89,33 @@ def new_learner(algorithm: str, seed: int, settings: dict[str, Any]) -> Any:
 
 def learn_and_print(
     learner: Any,
-    training: Training,
+    table: Table,
     seed: int,
     *,
     folds: int | None = None,
     output: Path | None = None,
     report: Path | None = None,
-    source: str | None = None,
     json: bool = False,
 ) -> None:
-    from antrules.study.audit import audit, findings  # these load scikit-learn, which --help can do without
-    from antrules.study.estimate import estimate
+    # These load scikit-learn, which --help can do without.
+    from antrules.study.audit import audit_by, findings
+    from antrules.study.design import Design
+    from antrules.study.estimate import estimate_by
+    from antrules.study.folds import fit_arguments
 
-    table, labels, notices = training
-    for message in notices:
+    if report and table.task != CLASSES:
+        raise InputError("--report needs a learner that predicts one class for each row")
+    for message in table.notices:
         notice(message)
-    with announcing_compilation():
-        model = learner.fit(table, labels).model_
-        if report and not isinstance(model, Classifier):
-            raise InputError("--report needs a learner that predicts one class for each row")
-        found = list(findings(learner, table, labels)) if isinstance(model, Classifier) else []
-        estimated = None if folds == 0 else estimate(learner, table, labels, seed, folds, patient=bool(report))
-        audited = report and audit(learner, table, labels, source=source, checks=notices + found, estimated=estimated)
+    with announcing_compilation(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", NoRuleWarning)  # it is among the findings
+        arguments = fit_arguments(learner, table.weights, table.groups)
+        model = learner.fit(table.predictors, table.labels, **arguments).model_
+        design = Design(table, model.used_columns)
+        found = [*(design.notices if folds != 0 else ()), *findings(learner, design)]
+        notices = [*table.notices, *found]
+        estimated = None if folds == 0 else estimate_by(learner, design, seed, folds)
+        audited = audit_by(learner, design, table.name, notices, estimated) if report else None
     if output:
         model.save(output)
     if report and audited:
@@ -114,18 +124,16 @@ def learn_and_print(
         with atomic_write(report) as stream:
             stream.write(to_html(audited))
     if json:
-        size = {"rows": len(table), "n_rules": model.n_rules, "n_conditions": model.n_conditions}
+        size = {"rows": len(table.inputs), "n_rules": model.n_rules, "n_conditions": model.n_conditions}
         held_out = estimated.to_dict() if estimated else None
-        figures.print_json(
-            {**model.origin, **size, "held_out": held_out, "notices": notices + found, "text": str(model)}
-        )
+        figures.print_json({**model.origin, **size, "held_out": held_out, "notices": notices, "text": str(model)})
     else:
         print(model, flush=True)
         if estimated:
             results = estimated.results
-            n_rows = results.n_rows if isinstance(results, Evaluation) else results.rows
-            lines = list(figures.summary(results, f"{n_rows} unseen rows, by {estimated.method}"))
-            lines += [figures.recalls(results)] if isinstance(results, Evaluation) else []
+            lines = list(figures.summary(results, f"{results.n_rows} unseen rows, by {estimated.method}"))
+            if isinstance(results, Evaluation):
+                lines.append(figures.recalls(results))
             # As comments, so that the output can be saved, edited and loaded.
             print("", *(f"# {line}" for line in lines), sep="\n", flush=True)
     for message in found:

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from antrules.cli.experiments import Columns, Score, conclude, describe_learners, read_tables
+from antrules.cli.experiments import Columns, Score, conclude, describe_learners, read_tables, warnings_as_notices
 from antrules.cli.outputs import Output
 from antrules.cli.tables import Reading
-from antrules.cli.training import parse_settings
+from antrules.cli.training import Roles, parse_settings
 from antrules.errors import InputError
 from antrules.export.experiments.comparisons import tuning_text
 from antrules.export.experiments.folders import save_tuning
@@ -27,7 +27,7 @@ def tune(
     vary: Sequence[str] = (),
     over: Literal["parameters", "modules", "both"] = "both",
     trials: int = 30,
-    score: Score = "accuracy",
+    score: Score | None = None,
     size: bool = False,
     tolerance: float = 0.01,
     folds: int = 5,
@@ -36,6 +36,7 @@ def tune(
     jobs: int = -1,
     scheduler: str | None = None,
     columns: Columns | None = None,
+    roles: Roles | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Search for better settings, and measure the gain by nested cross-validation.
@@ -49,7 +50,7 @@ def tune(
             n_ants=5..100:log. May be repeated.
         over: Which part of the usual space to search.
         trials: Settings tried in each search. The first is the learner as given.
-        score: What to raise.
+        score: What to go by. By default accuracy, r2 or concordance.
         size: Lower the number of conditions too.
         tolerance: With --size, the score that a smaller model may give up; 0.01 is one point.
         folds: Outer folds, which measure the tuned learner.
@@ -58,25 +59,28 @@ def tune(
         jobs: Local processes; -1 is every core, and 1 runs one fit at a time.
         scheduler: The address of a Dask scheduler to use instead.
     """
-    learners, space = describe_learners(algorithm, settings), _space(vary)
+    learners = describe_learners(algorithm, settings)
+    space = _space(vary)
     if both := set(space) & set(parse_settings(settings)):
         raise InputError(f"{both.pop()} cannot be both set and varied")
-    tuning = study.tune(
-        read_tables(data, output, columns or Columns(), reading),
-        learners,
-        space=space or None,
-        over=over,
-        trials=trials,
-        score=score,
-        size=size,
-        tolerance=tolerance,
-        folds=folds,
-        inner_folds=inner_folds,
-        seed=seed,
-        output=output,
-        n_jobs=jobs,
-        scheduler=scheduler,
-    )
+    tables = read_tables(data, learners, output, columns or Columns(), roles or Roles(), reading)
+    with warnings_as_notices():
+        tuning = study.tune(
+            tables,
+            learners,
+            space=space or None,
+            over=over,
+            trials=trials,
+            score=score,
+            size=size,
+            tolerance=tolerance,
+            folds=folds,
+            inner_folds=inner_folds,
+            seed=seed,
+            output=output,
+            n_jobs=jobs,
+            scheduler=scheduler,
+        )
     left_out = save_tuning(tuning, output) if output else []
     print(tuning_text(tuning))
     conclude(tuning.comparison, output, left_out)

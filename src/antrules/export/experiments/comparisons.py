@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
+from antrules.study.tasks import SCORES
 from antrules.text_tables import latex_table, markdown_table, markdown_text, plain_table
 
 if TYPE_CHECKING:
@@ -13,13 +14,17 @@ if TYPE_CHECKING:
     from antrules.study.significance import Ranking
     from antrules.study.tune import Tuning
 
-SCORE_NAMES = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
+SCORE_NAMES = {name: score.title for name, score in SCORES.items()}
 
 # Each figure's heading, scale and format.
 _FIGURES = {
     "accuracy": ("Accuracy %", 100, ".1f"),
     "balanced_accuracy": ("Balanced %", 100, ".1f"),
     "auc": ("AUC", 1, ".3f"),
+    "log_loss": ("Log loss", 1, ".3f"),
+    "r2": ("R²", 1, ".3f"),
+    "rmse": ("RMSE", 1, ".4g"),
+    "concordance": ("Concordance", 1, ".3f"),
     "n_rules": ("Rules", 1, ".1f"),
     "n_conditions": ("Conditions", 1, ".1f"),
     "seconds": ("Seconds", 1, ".3f"),
@@ -35,7 +40,7 @@ class _Section(NamedTuple):
     n_labels: int = 1
 
 
-def comparison_text(comparison: "Comparison", score: str = "accuracy") -> str:
+def comparison_text(comparison: "Comparison", score: str | None = None) -> str:
     """The summary, the tests and the failures, for a terminal."""
     blocks = []
     for section in _sections(comparison, score, is_brief=True):
@@ -44,7 +49,7 @@ def comparison_text(comparison: "Comparison", score: str = "accuracy") -> str:
     return "\n\n".join(blocks)
 
 
-def comparison_markdown(comparison: "Comparison", score: str = "accuracy") -> str:
+def comparison_markdown(comparison: "Comparison", score: str | None = None) -> str:
     """The summary, the tests, the failures and each table's results."""
     blocks = []
     for section in _sections(comparison, score):
@@ -53,7 +58,7 @@ def comparison_markdown(comparison: "Comparison", score: str = "accuracy") -> st
     return "\n\n".join(blocks) + "\n"
 
 
-def comparison_latex(comparison: "Comparison", score: str = "accuracy") -> str:
+def comparison_latex(comparison: "Comparison", score: str | None = None) -> str:
     """The same tables as `comparison_markdown`, for the booktabs package. The notes become comments."""
     blocks = []
     for section in _sections(comparison, score):
@@ -89,7 +94,7 @@ def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _sections(comparison: "Comparison", score: str, is_brief: bool = False) -> Iterator[_Section]:
+def _sections(comparison: "Comparison", score: str | None, is_brief: bool = False) -> Iterator[_Section]:
     n_tables = comparison.results["table"].nunique()
     ranking = comparison.ranking(score)
     cells = _figure_cells(comparison.summary())
@@ -111,6 +116,8 @@ def _sections(comparison: "Comparison", score: str, is_brief: bool = False) -> I
 def _figure_cells(figures: pd.DataFrame) -> pd.DataFrame:
     cells = figures.index.to_frame(index=False).rename(columns=str.capitalize)
     for name, (heading, scale, layout) in _FIGURES.items():
+        if name not in figures:
+            continue
         cells[heading] = [
             "" if math.isnan(mean) else f"{mean:{layout}}" + ("" if math.isnan(sd) else f" ± {sd:{layout}}")
             for mean, sd in zip(scale * figures[name], scale * figures[f"{name}_sd"], strict=True)
@@ -122,10 +129,10 @@ def _figure_cells(figures: pd.DataFrame) -> pd.DataFrame:
 
 def _tests(ranking: "Ranking", is_brief: bool) -> _Section:
     test = "Wilcoxon's test" if ranking.unit == "tables" else "a t-test corrected for shared training rows"
-    notes = [
-        f"Differences in {SCORE_NAMES[ranking.score]}, in points, over {ranking.n_units} {ranking.unit}: "
-        f"{test}, with Holm's correction."
-    ]
+    score = SCORES[ranking.score]
+    what = f"Savings in {score.title}" if score.is_loss else f"Differences in {score.title}, in points,"
+    layout = "+.3g" if score.is_loss else "+.1f"
+    notes = [f"{what} over {ranking.n_units} {ranking.unit}: {test}, with Holm's correction."]
     if not math.isnan(ranking.friedman_p):
         notes.append(f"Friedman's test that all are alike: p {p_text(ranking.friedman_p)}.")
     if ranking.unit == "tables" and ranking.n_units < _FEWEST_TABLES_FOR_WILCOXON:
@@ -138,8 +145,8 @@ def _tests(ranking: "Ranking", is_brief: bool) -> _Section:
         {
             "Learner": pair["first"],
             "Against": pair["second"],
-            "Difference": f"{100 * pair['difference']:+.1f}",
-            "95% interval": f"{100 * pair['low']:+.1f} to {100 * pair['high']:+.1f}",
+            "Difference": f"{score.scale * pair['difference']:{layout}}",
+            "95% interval": f"{score.scale * pair['low']:{layout}} to {score.scale * pair['high']:{layout}}",
             "Won/tied/lost": f"{pair['wins']}/{pair['ties']}/{pair['losses']}",
             "p": p_text(pair["holm_p"]),
             "Verdict": "differs" if pair["differs"] else "may be noise",

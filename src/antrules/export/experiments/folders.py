@@ -19,7 +19,7 @@ _PICTURE_FORMATS = ("png", "pdf")
 _OF_TUNING = ("trials.csv", "best.json", "trials.png", "trials.pdf")
 
 
-def save_comparison(comparison: "Comparison", folder: FilePath, score: str = "accuracy") -> list[str]:
+def save_comparison(comparison: "Comparison", folder: FilePath, score: str | None = None) -> list[str]:
     """Write the raw results, the tables and the plots. Returns the reason for each plot that was left out."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from antrules.errors import InputError, import_extra
 from antrules.export.experiments.comparisons import SCORE_NAMES
 from antrules.export.palette import COLOURS, colour
 from antrules.export.plots.figures import new_figure
+from antrules.study.tasks import SCORES
 
 if TYPE_CHECKING:
     from antrules.study.compare import Comparison
@@ -17,8 +18,9 @@ _MOST_PANELS = 12
 _PANELS_ACROSS = 3
 
 
-def plot_critical_difference(comparison: "Comparison", score: str = "accuracy") -> Any:
+def plot_critical_difference(comparison: "Comparison", score: str | None = None) -> Any:
     """Mean ranks on a line. A bar joins learners that the Holm-corrected tests cannot tell apart."""
+    score = comparison.score_named(score)
     ranking = comparison.ranking(score)
     if ranking is None:
         raise InputError(f"ranks need two learners that have {SCORE_NAMES[score]} on every table")
@@ -48,16 +50,17 @@ def plot_critical_difference(comparison: "Comparison", score: str = "accuracy") 
     return figure
 
 
-def plot_accuracy_and_size(comparison: "Comparison", score: str = "accuracy") -> Any:
+def plot_accuracy_and_size(comparison: "Comparison", score: str | None = None) -> Any:
     """Each learner's mean score against its conditions. A learner without a size is a level line."""
-    scores = 100 * comparison.scores(score).dropna(axis=1).mean()
+    score = comparison.score_named(score)
+    scores = SCORES[score].scale * comparison.scores(score).dropna(axis=1).mean()
     if scores.empty:
         raise InputError(f"no learner has {SCORE_NAMES[score]} on every table")
     sizes = comparison.scores("n_conditions").clip(lower=1).map(math.log).mean(skipna=False).map(math.exp).to_dict()
     figure = new_figure(6 + 0.08 * max(map(len, scores.index)), max(4, 0.6 + 0.2 * len(scores)))
     axes = figure.add_subplot()
     handles = []
-    scores = scores.sort_values(ascending=False)
+    scores = scores.sort_values(ascending=SCORES[score].is_loss)
     for number, (name, mean) in enumerate(scores.items()):
         marker = _MARKERS[number // len(COLOURS) % len(_MARKERS)]
         if math.isnan(sizes[name]):
@@ -82,7 +85,9 @@ def plot_trials(tuning: "Tuning") -> Any:
     figure = new_figure(4.5 * across, 3.4 * down)
     for number, ((table, learner), search) in enumerate(searches, 1):
         axes = figure.add_subplot(down, across, number)
-        points = search.assign(x=search["n_conditions"].clip(lower=1), y=100 * search[tuning.score]).sort_values("x")
+        points = search.assign(
+            x=search["n_conditions"].clip(lower=1), y=SCORES[tuning.score].scale * search[tuning.score]
+        ).sort_values("x")
         axes.plot("x", "y", ".", data=points, color="0.6", label="trial")
         axes.step(
             "x", "y", "o-", data=points[points["on_front"]], where="post", markersize=4, label="best for its size"
@@ -97,7 +102,7 @@ def plot_trials(tuning: "Tuning") -> Any:
 
 def _label_axes(axes: Any, score: str, size: str) -> None:
     ticker = import_extra("matplotlib.ticker", "plots")
-    axes.set(xscale="log", xlabel=size, ylabel=f"{SCORE_NAMES[score]} %")
+    axes.set(xscale="log", xlabel=size, ylabel=SCORE_NAMES[score] + ("" if SCORES[score].is_loss else " %"))
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(ticker.LogFormatter(minor_thresholds=(2, 0.5)))
     axes.spines[["top", "right"]].set_visible(False)

@@ -11,7 +11,7 @@ from antrules.export.palette import colour
 from antrules.export.plots.figures import new_figure
 
 if TYPE_CHECKING:
-    from antrules.study.evaluation import Evaluation
+    from antrules.study.results import Evaluation
 
 
 def plot_rules(results: "Evaluation") -> Any:

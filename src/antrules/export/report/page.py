@@ -14,7 +14,7 @@ from antrules.model.text.phrases import label_text
 
 if TYPE_CHECKING:
     from antrules.study.audit import Audit
-    from antrules.study.evaluation import Evaluation
+    from antrules.study.results import Evaluation
 
 _MOST_RECURRENCES, _MOST_COLUMNS, _MOST_CLASSES = 15, 60, 15
 
