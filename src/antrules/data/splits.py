@@ -58,7 +58,7 @@ class Dealer:
     def __init__(self, dataset: Dataset, answers: NDArray[Any] | None = None, order: NDArray[Any] | None = None):
         self._weights = dataset.weights
         self._order = order
-        self._strata = dataset.labels if answers is None else _bands(answers)
+        self._strata = numbered(dataset.labels) if answers is None else _bands(answers)
         evidence = weigh(dataset, answers)
         copies = _copies(dataset, evidence)
         self.has_copies = bool(copies.max() + 1 < dataset.n_rows)
@@ -67,7 +67,7 @@ class Dealer:
 
     @property
     def is_large(self) -> bool:
-        """Whether the last fold alone is a good enough test. One period never is."""
+        """Whether one fold alone is a good enough test. One period never is."""
         return self._order is None and bool(self.units.max() + 1 >= MANY_ROWS)
 
     def deal(self, n_folds: int = N_FOLDS, seed: int = 0) -> list[Fold]:

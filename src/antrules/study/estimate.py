@@ -67,7 +67,7 @@ def estimate_by(learner: Any, design: Design, seed: int = 0, folds: int | None =
         n_folds = min(n_folds, design.dataset.n_rows)
     dealt = list(design.folds(n_folds, seed).values())
     if folds == 1 or (folds is None and design.dealer.is_large):
-        dealt = dealt[-1:]
+        dealt = dealt[:1] if design.order is None else dealt[-1:]
     fits = [fit_fold(learner, design.table, fold) for fold in dealt]
     rows = np.concatenate([fit.test.rows for fit in fits])
     sample = design.sample(rows, np.concatenate([fit.weights for fit in fits]))
