@@ -123,6 +123,13 @@ def test_malformed_spmf_names_the_line(tmp_path, line):
         read_spmf(path)
 
 
+@pytest.mark.parametrize("line", ["3 1 3 2 -2", "3 3 -2"])
+def test_spmf_without_itemset_marks_is_refused_as_it_has_no_order(tmp_path, line):
+    (path := tmp_path / "flat.txt").write_text(f"5 -2\n1 -1 2 3 -2\n{line}\n")
+    with pytest.raises(InputError, match="line 3: there is no -1"):
+        read_spmf(path)
+
+
 def test_spmf_names_times_and_windows_line_ends(tmp_path):
     (path := tmp_path / "a.gz").write_bytes(gzip.compress(b"\xef\xbb\xbf@ITEM=1=tea\r\n<0> 1 -1 <3> 2 -1 -2\r\n-2"))
     data = read_spmf(path)

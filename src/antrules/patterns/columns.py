@@ -1,6 +1,7 @@
 """Named columns of a file or frame, with errors that name the row."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,8 +12,11 @@ import pandas as pd
 from antrules.data.frames import NOTICES, as_frame
 from antrules.data.spellings import may_have_variants, merge_spellings
 from antrules.errors import InputError, unknown_name
+from antrules.io.options import option
 from antrules.io.reading import nearest_name, read_table
 from antrules.kernels.arrays import Flags, Floats
+
+TIME_FORMAT_ADVICE = f"describe other times with {option('time_format')}, such as '%d-%m-%Y %H.%M'"
 
 
 def usual_spellings(column: pd.Series) -> pd.Series:
@@ -20,6 +24,16 @@ def usual_spellings(column: pd.Series) -> pd.Series:
     merged = merge_spellings(counts) if may_have_variants(counts) else {}
     usual = {other: name for name, others in merged.items() for other in others}
     return column.map(lambda value: usual.get(value, value), na_action="ignore") if usual else column
+
+
+def formatted_times(column: pd.Series, time_format: str) -> pd.Series:
+    """Text read by `strptime`'s codes, with NaT where it does not match."""
+    if column.dtype.kind == "M":
+        return column
+    try:
+        return pd.to_datetime(column.astype(str), format=time_format, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"{time_format!r} is not a time format like '%d-%m-%Y %H:%M': {error}") from None
 
 
 class Times(NamedTuple):
@@ -63,8 +77,11 @@ class Columns:
         """Names of things. In a file, `Kettle` and `kettle` are one, as they are for a learner."""
         return usual_spellings(self.filled(name)) if self.written else self.filled(name)
 
-    def times(self, name: str) -> Times:
+    def times(self, name: str, time_format: str | None = None) -> Times:
         column = self.filled(name)
+        if time_format:
+            column = formatted_times(column, time_format)
+            self.refuse(column.isna().to_numpy(), f"{name!r} does not match the format {time_format!r}")
         if column.dtype.kind != "M":
             cells = column if column.dtype.kind in "iuf" else column.astype(str)
             numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -73,7 +90,8 @@ class Columns:
                 self.refuse(abs(numbers) > 2**53, f"{name!r} is too large to be exact; use a coarser unit")
                 return Times(numbers, dated=False)
             column = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
-            self.refuse(column.isna().to_numpy(), f"{name!r} is not a number or a date like 2024-01-31T08:30")
+            problem = f"{name!r} is not a number or a date like 2024-01-31T08:30; {TIME_FORMAT_ADVICE}"
+            self.refuse(column.isna().to_numpy(), problem)
         seconds = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(seconds=1)
         return Times(np.asarray(seconds, np.float64), dated=True)
 

@@ -9,7 +9,7 @@ import pytest
 from antrules.cli.main import run
 from antrules.errors import InputError
 from antrules.export import plot_net, to_dot, to_pnml
-from antrules.patterns import discover_process, read_log
+from antrules.patterns import discover_process, read_log, read_sequences
 
 XES = """<?xml version="1.0" encoding="UTF-8"?>
 <log xmlns="http://www.xes-standard.org/">
@@ -62,6 +62,81 @@ def test_a_log_with_stages_of_its_own_keeps_every_event(tmp_path):
     event = '<event><string key="concept:name" value="a"/><int key="lifecycle:transition" value="1"/></event>'
     assert read_log(saved(tmp_path, "log.xes", f"<log><trace>{event * 2}</trace></log>")) == [("a", "a")]
     assert read_log(saved(tmp_path, "log.csv", "case,activity,time,lifecycle\n1,a,1,queued\n")) == [("a",)]
+
+
+def staged(stages, column):
+    steps = [(case, activity, stage) for case in (1, 2) for activity in ("open", "check", "check") for stage in stages]
+    rows = [f"{case},{activity},{time},{stage}" for time, (case, activity, stage) in enumerate(steps)]
+    return "\n".join([f"case,activity,timestamp,{column}", *rows])
+
+
+@pytest.mark.parametrize("column", ["lifecycle:transition", "status"])
+@pytest.mark.parametrize("stages", ["start end", "START complete", "schedule started finished", "Anfang Ende", "0 1"])
+def test_an_activitys_start_and_end_are_one_step(tmp_path, stages, column):
+    assert read_log(saved(tmp_path, "log.csv", staged(stages.split(), column))) == [("open", "check", "check")] * 2
+
+
+def test_a_column_about_the_whole_case_drops_no_event(tmp_path):
+    rows = "case,activity,time,status\n1,a,1,started\n1,b,2,started\n1,c,3,done\n2,a,1,started\n2,b,2,done\n"
+    path = saved(tmp_path, "log.csv", rows)
+    assert read_log(path) == [("a", "b", "c"), ("a", "b")]
+    assert read_log(path, lifecycle="status") == [("c",), ("b",)]
+
+
+def xes(header, *events):
+    def attributes(event):
+        return "".join(f'<string key="{key}" value="{value}"/>' for key, value in event.items())
+
+    return f"<log>{header}<trace>{''.join(f'<event>{attributes(event)}</event>' for event in events)}</trace></log>"
+
+
+def test_xes_stages_in_other_words_or_attributes_make_no_loops(tmp_path):
+    events = [{"concept:name": name, "phase": stage} for name in "ab" for stage in ("start", "end")]
+    text = xes("", *events)
+    assert read_log(saved(tmp_path, "log.xes", text), lifecycle="phase") == [("a", "b")]
+    assert read_log(saved(tmp_path, "log.xes", text.replace("phase", "lifecycle:transition"))) == [("a", "b")]
+
+
+@pytest.mark.parametrize(
+    ("keys", "activity", "trace"),
+    [
+        ("concept:name 'sub step'", None, ("call+in", "call+out")),
+        ("sub step", None, ("in", "out")),
+        ("concept:name lifecycle:transition", None, ("call+queued", "call+queued")),
+        ("sub step", "Who", ("desk", "desk")),
+        ("sub step", "concept:name", ("call", "call")),
+    ],
+)
+def test_xes_classifiers_name_the_activities(tmp_path, keys, activity, trace):
+    header = f'<classifier name="Who" keys="org:resource"/><classifier name="What" keys="{keys}"/>'
+    shared = {"concept:name": "call", "org:resource": "desk", "lifecycle:transition": "queued"}
+    text = xes(header, shared | {"sub step": "in"}, shared | {"sub step": "out"})
+    assert read_log(saved(tmp_path, "log.xes", text), activity=activity) == [trace]
+
+
+def test_a_classifier_with_the_usual_stages_gives_one_step_for_each_activity(tmp_path):
+    text = XES.replace("<global", '<classifier name="Both" keys="concept:name lifecycle:transition"/><global')
+    assert read_log(saved(tmp_path, "log.xes", text)) == [("a", "b & é"), ()]
+
+
+def test_unusual_times_are_read_by_their_format(tmp_path):
+    path = saved(tmp_path, "log.csv", "Case ID,Activity,when\n1,close,02-12-2021:10.40\n1,open,28-11-2021:09.15\n")
+    with pytest.raises(InputError, match="--time-format"):
+        read_log(path, time="when")
+    with pytest.raises(InputError, match=r"data row 2.*does not match"):
+        read_log(path, time="when", time_format="%m-%d-%Y:%H.%M")
+    with pytest.raises(InputError, match="not a time format"):
+        read_log(path, time="when", time_format="%Q")
+    assert read_log(path, time="when", time_format="%d-%m-%Y:%H.%M") == [("open", "close")]
+    data = read_sequences(path, "Case ID", "Activity", "when", time_format="%d-%m-%Y:%H.%M")
+    assert list(data) == [(("open",), ("close",))]
+
+
+def test_one_case_is_too_few_to_hold_out(tmp_path, capsys):
+    assert run(["process", str(saved(tmp_path, "log.csv", "case,activity\n1,a\n1,b\n"))]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "Log: 1 case, 2 activities, 1 maximal pattern"
+    assert lines[-1] == "Fitness 1.000 and precision 1.000 on this log; too few cases to hold any out"
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

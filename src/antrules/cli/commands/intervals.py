@@ -34,6 +34,7 @@ def intervals(
     max_patterns: int = MAX_PATTERNS,
     window: float | None = None,
     day_start: float = 0,
+    time_format: str | None = None,
     threshold: float | None = None,
     min_off: float = 0,
     min_on: float = 0,
@@ -53,6 +54,7 @@ def intervals(
         max_patterns: Stop with an error if there are more.
         window: The length of a sequence, where no column names them. A day, for dates.
         day_start: The hour at which a day begins.
+        time_format: How the times are written, if unusually, in strptime's codes: %d-%m-%Y:%H.%M.
         threshold: The power above which an appliance is on.
         min_off: Join pauses up to this long.
         min_on: Drop runs shorter than this.
@@ -62,7 +64,7 @@ def intervals(
     check_outputs([output, plot], [file])
     if (threshold is None and (min_off or min_on)) or (pattern and not plot):
         raise InputError("--min-off and --min-on need --threshold, and --pattern needs --plot")
-    options = read_options(reading)
+    options = read_options(reading) | {"time_format": time_format}
     source = file if threshold is None else intervals_from_power(file, threshold, min_off, min_on, **options)
     data = read_intervals(source, window, day_start, **options)
     for message in data.notices:

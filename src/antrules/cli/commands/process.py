@@ -32,6 +32,8 @@ def process(
     case: str | None = None,
     activity: str | None = None,
     time: str | None = None,
+    time_format: str | None = None,
+    lifecycle: str | None = None,
     keep_order: bool = False,
     reading: Reading | None = None,
 ) -> None:
@@ -47,8 +49,10 @@ def process(
         min_activity_support: Ignore the activities in fewer cases than this count or share.
         max_states: The most states of an exact model.
         case: The column of case names.
-        activity: The column, or XES attribute, of activities.
+        activity: The column, or the XES attribute or classifier, of activities.
         time: The column by which a case's events are sorted.
+        time_format: How the times are written, if unusually, in strptime's codes: %d-%m-%Y:%H.%M.
+        lifecycle: The column, or XES attribute, that tells an activity's start from its end.
         keep_order: Take the rows in the order given, without a time.
     """
     from antrules.patterns.processes.discovery import discover_process
@@ -58,7 +62,16 @@ def process(
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"{path}: end the name with one of {', '.join(_SUFFIXES)}")
     check_outputs(output or (), [log])
-    traces = read_log(log, case=case, activity=activity, time=time, keep_order=keep_order, **read_options(reading))
+    traces = read_log(
+        log,
+        case=case,
+        activity=activity,
+        time=time,
+        time_format=time_format,
+        lifecycle=lifecycle,
+        keep_order=keep_order,
+        **read_options(reading),
+    )
     refuse_empty(log, len(traces), "cases")
     with announcing_compilation():
         model = discover_process(

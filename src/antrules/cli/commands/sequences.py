@@ -42,6 +42,7 @@ def sequences(
     sequence: str = "sequence",
     item: str = "item",
     time: str = "time",
+    time_format: str | None = None,
     keep_order: bool = False,
     reading: Reading | None = None,
 ) -> None:
@@ -66,13 +67,17 @@ def sequences(
         sequence: The table's column of sequence names.
         item: The table's column of items.
         time: The table's column of times.
+        time_format: How the times are written, if unusually, in strptime's codes: %d-%m-%Y:%H.%M.
         keep_order: Take the rows in the order given, without a time.
     """
     check_outputs([output], [file])
-    support, timing = parse_support(min_support), Timing(max_gap, min_interval, max_interval, max_span)
+    support = parse_support(min_support)
+    timing = Timing(max_gap, min_interval, max_interval, max_span)
     with announcing_compilation():
         if input_format == "table" if input_format else is_table(file):
-            data = read_sequences(file, sequence, item, time, keep_order, **read_options(reading))
+            data = read_sequences(
+                file, sequence, item, time, keep_order, time_format=time_format, **read_options(reading)
+            )
         else:
             data = read_spmf(file)
         refuse_empty(file, len(data), "sequences")

@@ -43,16 +43,20 @@ class IntervalDatabase:
         )
 
 
-def read_intervals(source: Any, window: float | None = None, day_start: float = 0, **options: Any) -> IntervalDatabase:
+def read_intervals(
+    source: Any, window: float | None = None, day_start: float = 0, *, time_format: str | None = None, **options: Any
+) -> IntervalDatabase:
     """Read a file or frame with `label`, `start` and `end`, and perhaps `sequence`, `location` or `x`, `y`, `z`.
 
     Without a `sequence` column, each interval belongs to the window in which it starts. For dates, `window` is
     in seconds and defaults to a day, which begins `day_start` hours after midnight. Numbers need a `window`.
-    `options` go to `read_table`.
+    `time_format` has `strptime`'s codes, for times in an unusual form. `options` go to `read_table`.
     """
     require_number("day_start", day_start, 0)
-    columns = Columns.load(source, ["start", "end", "x", "y", "z"], **options)
-    (starts, dated), (ends, end_dated) = columns.times("start"), columns.times("end")
+    typed = ["x", "y", "z"] if time_format else ["start", "end", "x", "y", "z"]
+    columns = Columns.load(source, typed, **options)
+    starts, dated = columns.times("start", time_format)
+    ends, end_dated = columns.times("end", time_format)
     if dated != end_dated:
         raise InputError(f"{columns.prefix}'start' and 'end' must both be dates or both be numbers")
     columns.refuse(ends < starts, "the interval ends before it starts")
@@ -64,7 +68,8 @@ def read_intervals(source: Any, window: float | None = None, day_start: float = 
     table = pd.DataFrame({"sequence": owners, "label": codes, "start": starts, "end": ends, "offset": offsets})
     table = merge(table[lasting])
     notices = [*columns.notices, *[f"Dropped {(~lasting).sum():,} of zero length."] * (not lasting.all())]
-    names, period = given.tolist(), None
+    names = given.tolist()
+    period = None
     if named and (window is not None or day_start):
         raise InputError(f"{columns.prefix}there is a 'sequence' column, so window and day_start do not apply")
     if not named and len(table):

@@ -11,7 +11,13 @@ from antrules.patterns.intervals.database import merge
 
 
 def intervals_from_power(
-    source: Any, threshold: float, min_off: float = 0, min_on: float = 0, **options: Any
+    source: Any,
+    threshold: float,
+    min_off: float = 0,
+    min_on: float = 0,
+    *,
+    time_format: str | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Turn a file or frame with `label`, `time` and `power` into one with `label`, `start` and `end`.
 
@@ -20,8 +26,8 @@ def intervals_from_power(
     """
     for name, value in {"threshold": threshold, "min_off": min_off, "min_on": min_on}.items():
         require_number(name, value, 0)
-    columns = Columns.load(source, ["time", "power"], **options)
-    times, dated = columns.times("time")
+    columns = Columns.load(source, ["power"] if time_format else ["time", "power"], **options)
+    times, dated = columns.times("time", time_format)
     labels = columns.labels("label").astype(str).to_numpy()
     readings = pd.DataFrame({"sequence": 0, "label": labels, "start": times, "power": columns.times("power").values})
     readings = readings.assign(offset=columns.utc_offsets("time")).sort_values("start", kind="stable")

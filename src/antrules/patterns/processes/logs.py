@@ -8,7 +8,7 @@ from typing import Any
 
 from antrules.errors import InputError
 from antrules.io.files import FilePath
-from antrules.patterns.processes.xes import ACTIVITY, read_xes
+from antrules.patterns.processes.xes import read_xes
 
 Trace = tuple[str, ...]
 Log = FilePath | Iterable[Any]
@@ -20,6 +20,8 @@ def read_log(
     case: str | None = None,
     activity: str | None = None,
     time: str | None = None,
+    time_format: str | None = None,
+    lifecycle: str | None = None,
     keep_order: bool = False,
     **options: Any,
 ) -> list[Trace]:
@@ -28,21 +30,25 @@ def read_log(
     Args:
         log: A path, a data frame or a list of lists.
         case: The table's column of case names. Usual names are found unaided, as are the next two.
-        activity: The table's column, or the XES attribute, that names the activity.
+        activity: The table's column, or the XES attribute or classifier, that names the activity.
         time: The table's column by which a case's events are sorted.
+        time_format: How that column is written, if unusually, in `strptime`'s codes.
+        lifecycle: The column or XES attribute that tells an activity's start from its end, if it is not found.
         keep_order: Take a table's rows in the order given, without a time.
         **options: For a table in a file, those of `read_table`, such as `date_order`.
     """
     is_path = isinstance(log, str | os.PathLike)
     if is_path and re.search(r"\.(xes|xml)(\.gz)?$", Path(log).name.lower()):  # type: ignore[arg-type]
-        if case or time or options:
-            raise InputError(f"{log}: XES states its own cases, order and encoding; only activity can be set")
-        return read_xes(log, activity or ACTIVITY)  # type: ignore[arg-type]
+        if case or time or time_format or options:
+            raise InputError(
+                f"{log}: XES states its own cases, order and encoding; only activity and lifecycle can be set"
+            )
+        return read_xes(log, activity, lifecycle)  # type: ignore[arg-type]
     if is_path or hasattr(log, "columns"):
-        from antrules.patterns.processes.tables import read_events  # XES needs no pandas
+        from antrules.patterns.processes.tables import Roles, read_events  # XES needs no pandas
 
-        return read_events(log, case, activity, time, keep_order, options)
-    if case or activity or time or options:
+        return read_events(log, Roles(case, activity, time, lifecycle), time_format, keep_order, options)
+    if case or activity or time or time_format or lifecycle or options:
         raise InputError("a list of traces has no columns to name")
     return [_trace(number, trace) for number, trace in enumerate(log, 1)]  # type: ignore[arg-type]
 

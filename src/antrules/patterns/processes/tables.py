@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
@@ -13,7 +14,8 @@ import pandas as pd
 from antrules.errors import InputError, listing
 from antrules.io.options import option
 from antrules.io.reading import find_name, read_table
-from antrules.patterns.columns import usual_spellings
+from antrules.patterns.columns import TIME_FORMAT_ADVICE, formatted_times, usual_spellings
+from antrules.patterns.processes.lifecycle import Event, are_stages, completed
 
 # Letters only, the likeliest first.
 _USUAL_NAMES = {
@@ -22,43 +24,64 @@ _USUAL_NAMES = {
     "time": ("timetimestamp", "timestamp", "completetimestamp", "endtime", "datetime", "time", "date"),
     "lifecycle": ("lifecycletransition", "lifecycle"),
 }
+_MOST_STAGES = 13  # as many as the XES standard has
+_CASES_THAT_SHOW_STAGES = 500
+
+
+class Roles(NamedTuple):
+    """The columns that the user named."""
+
+    case: str | None
+    activity: str | None
+    time: str | None
+    lifecycle: str | None
 
 
 def read_events(
-    log: Any, case: str | None, activity: str | None, time: str | None, keep_order: bool, options: dict[str, Any]
+    log: Any, roles: Roles, time_format: str | None, keep_order: bool, options: dict[str, Any]
 ) -> list[tuple[str, ...]]:
     """The traces in a file or frame, in the order in which their cases first appear."""
     is_file = isinstance(log, str | os.PathLike)
-    if time and keep_order:
+    if keep_order and (roles.time or time_format):
         raise InputError("give a time column or keep_order, not both")
-    if options and not is_file:
+    table = read_table(log, text=True, **options) if is_file else _as_pandas(log, options)
+    names = list(table.columns)
+    with _naming(log if is_file else None):
+        case = _column("case", roles.case, names)
+        activity = _column("activity", roles.activity, names)
+        is_timed = not keep_order and (roles.time or len(names) > 2)
+        time = _column("time", roles.time, names) if is_timed else None
+        stage = find_name(roles.lifecycle, names) if roles.lifecycle else _usual("lifecycle", names)
+        for name in (case, activity) if time is None else (case, activity, time):
+            _refuse_blanks(table[name])
+    if is_file:
+        table[activity] = usual_spellings(table[activity])
+    if is_file and time is not None and not time_format and len(table):
+        table[time] = _times_in_file(log, table[time], options)
+    with _naming(log if is_file else None):
+        keys = [] if time is None else [_time_ranks(table[time], time_format)]
+    owners = pd.factorize(table[case])[0]
+    table = table.iloc[np.lexsort([*keys, owners])]
+    bounds = [0, *np.bincount(owners).cumsum().tolist()]
+    if stage is None:
+        stage = _column_of_stages(table.drop(columns=[case, activity, time], errors="ignore"), table[activity], bounds)
+    return completed(_cases(table[activity], None if stage is None else table[stage], bounds))
+
+
+def _as_pandas(frame: Any, options: dict[str, Any]) -> pd.DataFrame:
+    if options:
         raise InputError(f"{listing(options)} can be set only for a file")
-    if is_file:
-        table = read_table(log, text=True, **options)
-    elif isinstance(log, pd.DataFrame):
-        table = log
-    else:
-        table = pd.DataFrame(nw.from_native(log, eager_only=True).to_dict(as_series=False))
+    if isinstance(frame, pd.DataFrame):
+        return frame.reset_index(drop=True)
+    return pd.DataFrame(nw.from_native(frame, eager_only=True).to_dict(as_series=False))
+
+
+@contextmanager
+def _naming(path: Any) -> Iterator[None]:
     try:
-        names = list(table.columns)
-        roles = [_column("case", case, names), _column("activity", activity, names)]
-        if not keep_order and (time or len(names) > 2):
-            roles.append(_column("time", time, names))
-        events = table[roles].reset_index(drop=True)
+        yield
     except InputError as error:
-        raise InputError(f"{log}: {error}" if is_file else str(error)) from None
-    if is_file:
-        events[roles[1]] = usual_spellings(events[roles[1]])
-    if len(roles) == 3 and is_file and len(events):
-        events[roles[2]] = _times_in_file(log, table[roles[2]], options)
-    if lifecycle := _usual("lifecycle", names):
-        stages = table[lifecycle].astype("string").fillna("").str.lower()
-        if (is_complete := stages.isin(["", "complete"]).to_numpy()).any():
-            events = events[is_complete]
-    try:
-        return _traces(events)
-    except InputError as error:
-        raise InputError(f"{log}: {error}" if is_file else str(error)) from None
+        raise InputError(str(error) if path is None else f"{path}: {error}") from None
 
 
 def _usual(role: str, names: Sequence[str]) -> str | None:
@@ -82,25 +105,44 @@ def _times_in_file(path: Any, written: pd.Series, options: dict[str, Any]) -> pd
     name = str(written.name)
     is_number = written.dropna().head(100).astype(str).str.fullmatch(r"-?\d*[.,]?\d+").mean() > 0.5
     kind: dict[str, Any] = {"numbers" if is_number else "dates": name}
-    return read_table(path, columns=name, **kind, **options)[name]
+    try:
+        return read_table(path, columns=name, **kind, **options)[name]
+    except InputError as error:
+        raise InputError(f"{error}; {TIME_FORMAT_ADVICE}") from None
 
 
-def _traces(events: pd.DataFrame) -> list[tuple[str, ...]]:
-    """From columns of cases, activities and perhaps times."""
-    for name, column in events.items():
-        if (blank := column.isna() | column.isin([""])).any():
-            raise InputError(f"column {name!r} is blank in data row {events.index[blank][0] + 1}")
-    cases = pd.factorize(events.iloc[:, 0])[0]
-    keys = [_time_ranks(events.iloc[:, 2])] if events.shape[1] == 3 else []
-    activities = events.iloc[:, 1].astype(str).to_numpy()[np.lexsort([*keys, cases])].tolist()
-    return [tuple(activities[start:end]) for start, end in pairwise([0, *np.bincount(cases).cumsum()])]
+def _refuse_blanks(column: pd.Series) -> None:
+    is_blank = (column.isna() | column.isin([""])).to_numpy()
+    if is_blank.any():
+        raise InputError(f"column {column.name!r} is blank in data row {is_blank.argmax() + 1}")
 
 
-def _time_ranks(times: pd.Series) -> Any:
-    if times.dtype.kind not in "iufMm":
-        parsed = pd.to_datetime(times.astype(object), format="ISO8601", utc=True, errors="coerce")
-        if parsed.isna().any():
-            row = times.index[parsed.isna()][0]
-            raise InputError(f"column {times.name!r}, data row {row + 1}: {times[row]!r} is not an ISO date")
-        times = parsed
+def _time_ranks(written: pd.Series, time_format: str | None) -> Any:
+    times = written
+    problem = f"is not a time; {TIME_FORMAT_ADVICE}"
+    if time_format:
+        times = formatted_times(written, time_format)
+        problem = f"does not match the format {time_format!r}"
+    elif written.dtype.kind not in "iufMm":
+        times = pd.to_datetime(written.astype(object), format="ISO8601", utc=True, errors="coerce")
+    if times.isna().any():
+        row = int(times.isna().to_numpy().argmax())
+        raise InputError(f"column {written.name!r}, data row {row + 1}: {written.iloc[row]!r} {problem}")
     return pd.factorize(times, sort=True)[0]
+
+
+def _column_of_stages(others: pd.DataFrame, activities: pd.Series, bounds: list[int]) -> Any:
+    """A column that tells starts from ends, whatever its name."""
+    bounds = bounds[: _CASES_THAT_SHOW_STAGES + 1]
+    activities = activities.iloc[: bounds[-1]]
+    for name, column in others.iloc[: bounds[-1]].items():
+        if 2 <= column.astype(str).nunique() <= _MOST_STAGES and are_stages(_cases(activities, column, bounds)):
+            return name
+    return None
+
+
+def _cases(activities: pd.Series, stages: pd.Series | None, bounds: list[int]) -> list[list[Event]]:
+    """From sorted rows, of which each case has those between two bounds."""
+    words = [""] * len(activities) if stages is None else stages.astype("string").fillna("").str.lower().tolist()
+    events = list(zip(activities.astype(str).tolist(), words, strict=True))
+    return [events[start:end] for start, end in pairwise(bounds)]

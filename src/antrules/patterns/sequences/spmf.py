@@ -22,11 +22,12 @@ from antrules.patterns.sequences.database import SequenceDatabase
 _NEWLINE, _TAB, _SPACE, _MINUS, _ZERO, _OPEN, _CLOSE, _HASH, _PERCENT, _AT = b"\n\t -0<>#%@"
 _MAX_DIGITS = 15  # what a float holds exactly is the limit for timestamps
 _ITEM_NAME = re.compile(rb"@ITEM=0*(\d{1,%d})=(.*)" % _MAX_DIGITS)
-_FINE, _BAD_WORD, _EMPTY, _UNCLOSED, _AFTER_END, _MISPLACED_TIME, _TIME_ORDER, _SOME_TIMES = range(8)
+_FINE, _BAD_WORD, _EMPTY, _UNCLOSED, _AFTER_END, _MISPLACED_TIME, _TIME_ORDER, _SOME_TIMES, _NO_MARKS = range(9)
 _PROBLEMS = {
     _BAD_WORD: "expected an item number, -1, -2 or a <timestamp>, not {word}",
     _EMPTY: "an itemset is empty",
     _UNCLOSED: "the last itemset is not closed by -1",
+    _NO_MARKS: "there is no -1, so the items have no order; write -1 after each step, as in 3 -1 1 -1 -2",
     _AFTER_END: "{word} follows the -2 that ends the sequence; put each sequence on its own line",
     _MISPLACED_TIME: "the timestamp {word} must come first in its itemset",
     _TIME_ORDER: "the timestamp {word} is not later than the one before it",
@@ -133,16 +134,20 @@ def _parse(text: Bytes, out: _Parsed) -> int:
 
 @routine
 def _parse_sequence(text: Bytes, position: int, out: _Parsed) -> tuple[int, int]:
-    sizes, ended = out.sizes, False
+    sizes = out.sizes
+    ended = False
+    n_items_read = 0
     first_event = sizes[_EVENTS]
     while text[position] != _NEWLINE:
         sizes[_POSITION] = position
         meaning, value, position = _read_word(text, position)
-        has_items, has_time = sizes[_ITEMS] > out.event_starts[sizes[_EVENTS]], sizes[_TIMES] > sizes[_EVENTS]
+        has_items = sizes[_ITEMS] > out.event_starts[sizes[_EVENTS]]
+        has_time = sizes[_TIMES] > sizes[_EVENTS]
         if meaning == _OTHER or ended:
             return _AFTER_END if ended else _BAD_WORD, position
         if meaning == _ITEM:
             _insert(out, value)
+            n_items_read += 1
         elif meaning == _TIME:
             if has_items or has_time:
                 return _MISPLACED_TIME, position
@@ -153,6 +158,8 @@ def _parse_sequence(text: Bytes, position: int, out: _Parsed) -> tuple[int, int]
             out.times[sizes[_TIMES]] = value
             sizes[_TIMES] += 1
         elif has_items:
+            if meaning == _END_SEQUENCE and sizes[_EVENTS] == first_event and n_items_read > 1:
+                return _NO_MARKS, position
             if sizes[_TIMES] and not has_time:
                 return _SOME_TIMES, position
             sizes[_EVENTS] += 1
@@ -182,7 +189,8 @@ def _read_word(text: Bytes, position: int) -> tuple[int, int, int]:
     """The word's meaning, its number, and where it stops."""
     lead = text[position]
     position += lead in (_MINUS, _OPEN)
-    first_digit, value = position, 0
+    first_digit = position
+    value = 0
     while _ZERO <= text[position] <= _ZERO + 9:
         value = 10 * value + (signed(text[position]) - _ZERO)
         position += 1
@@ -199,7 +207,8 @@ def _read_word(text: Bytes, position: int) -> tuple[int, int, int]:
 @inline
 def _insert(out: _Parsed, item: int) -> None:
     """Add an item to the open itemset, which stays sorted and free of repeats."""
-    first, stop = out.event_starts[out.sizes[_EVENTS]], out.sizes[_ITEMS]
+    first = out.event_starts[out.sizes[_EVENTS]]
+    stop = out.sizes[_ITEMS]
     place = stop
     while place > first and out.items[place - 1] > item:
         place -= 1

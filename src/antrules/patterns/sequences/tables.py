@@ -19,16 +19,19 @@ def read_sequences(
     item: str = "item",
     time: str = "time",
     keep_order: bool = False,
+    *,
+    time_format: str | None = None,
     **options: Any,
 ) -> SequenceDatabase:
     """Read a long table from a file or a frame. Sequences keep the order in which they first appear.
 
     Rows of one sequence with equal times form an itemset. With `keep_order`, each row is an itemset and the
-    rows' order counts. `options` go to `read_table`.
+    rows' order counts. `time_format` has `strptime`'s codes, for times in an unusual form.
+    `options` go to `read_table`.
     """
-    columns = Columns.load(source, [] if keep_order else [time], **options)
+    columns = Columns.load(source, [] if keep_order or time_format else [time], **options)
     owners, names = pd.factorize(columns.filled(sequence))
-    moments = np.arange(columns.n_rows) if keep_order else columns.times(time).values
+    moments = np.arange(columns.n_rows) if keep_order else columns.times(time, time_format).values
     database = from_entries(len(names), owners, moments, columns.labels(item).tolist(), timed=not keep_order)
     return replace(database, names=names.tolist())
 

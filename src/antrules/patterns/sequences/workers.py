@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from antrules.kernels.arrays import Ints
+from antrules.kernels.threads import threaded_map
 from antrules.patterns.sequences.closure import new_fitting
 from antrules.patterns.sequences.index import Index
 from antrules.patterns.sequences.projection import new_tally
@@ -37,8 +37,11 @@ class Search(Generic[Piece]):
     def __init__(
         self, index: Index, goal: Goal, supports: Ints, n_threads: int, collect: Callable[[Ints], Piece]
     ) -> None:
-        self.index, self.goal, self.supports = index, goal, supports
-        self.n_threads, self.collect = n_threads, collect
+        self.index = index
+        self.goal = goal
+        self.supports = supports
+        self.n_threads = n_threads
+        self.collect = collect
         self.changed = threading.Condition()
         self.n_idle = 0
         self.over = False
@@ -49,14 +52,13 @@ class Search(Generic[Piece]):
 
     def run(self) -> list[Piece]:
         """All pieces in lexicographic order, however the work was shared."""
-        with ThreadPoolExecutor(self.n_threads) as pool:
+        with threaded_map(self.n_threads) as run_each:
             try:
-                others = [pool.submit(self._work, thread) for thread in range(1, self.n_threads)]
+                others = run_each(self._work, range(1, self.n_threads))
                 self._work(0)
             finally:
                 self._finish()
-            for other in others:
-                other.result()
+            list(others)  # raises what they raised
         return [piece for start in sorted(self.pieces) for piece in self.pieces[start]]
 
     def _work(self, thread: int) -> None:
@@ -93,8 +95,10 @@ class Search(Generic[Piece]):
 
 class _Worker:
     def __init__(self, index: Index, goal: Goal, thread: int, n_threads: int) -> None:
-        self.index, self.goal = index, goal
-        self.tally, self.fitting = new_tally(index.n_items), new_fitting(index, goal.max_length)
+        self.index = index
+        self.goal = goal
+        self.tally = new_tally(index.n_items)
+        self.fitting = new_fitting(index, goal.max_length)
         room = (len(index.tokens) - index.n_tokens - 1) // n_threads
         self.token_top = index.n_tokens + 1 + thread * room
         self.space = Workspace(
@@ -115,7 +119,9 @@ class _Worker:
         items = np.array(path[:1]) if path else np.arange(highest, lowest - 1, -1)
         self.n_frames = len(items)
         frames = self.space.frames[: len(items)]
-        frames[:, DEPTH], frames[:, STEP], frames[:, SUPPORT] = 1, items, supports[items]
+        frames[:, DEPTH] = 1
+        frames[:, STEP] = items
+        frames[:, SUPPORT] = supports[items]
         frames[:, TOKEN_TOP] = self.token_top
 
     def advance(self) -> Ints:
@@ -139,7 +145,8 @@ class _Worker:
 
     def _enlarge(self) -> None:
         """Make room for the children of the top frame, however many they are."""
-        frames, occurrences = self.space.frames, self.space.occurrences
+        frames = self.space.frames
+        occurrences = self.space.occurrences
         if self.n_frames + 2 * self.index.n_items > len(frames):
             frames = np.concatenate([frames, frames])
         if frames[self.n_frames - 1, OCCURRENCE_TOP] + 2 * self.index.n_tokens > len(occurrences):
