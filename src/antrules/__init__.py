@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from antrules import export as export
     from antrules import patterns as patterns
     from antrules import study as study
+    from antrules.data.blanks import allow_blank as allow_blank
+    from antrules.errors import DataWarning as DataWarning
     from antrules.errors import InputError as InputError
     from antrules.io.reading import read_table as read_table
     from antrules.learners.adr_miner import ADRMinerClassifier as ADRMinerClassifier
@@ -41,6 +43,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "ADRMinerClassifier": "learners.adr_miner",
+    "allow_blank": "data.blanks",
     "AntMinerClassifier": "learners.ant_miner",
     "AntMinerRegressor": "learners.ant_miner_tasks",
     "AntRulesClassifier": "learners.default",
@@ -49,6 +52,7 @@ _HOMES = {
     "audit": "study.audit",
     "C45Classifier": "learners.c45",
     "compare": "study.compare",
+    "DataWarning": "errors",
     "DeepEnsembleClassifier": "learners.ensembles",
     "estimate": "study.estimate",
     "evaluate": "study.evaluation",

@@ -14,6 +14,15 @@ class MissingExtraError(ImportError):
     """A feature needs an optional dependency. The message has the install command."""
 
 
+class DataWarning(UserWarning):
+    """Part of a file was skipped or read in one of two ways, or a table is unlike the training rows."""
+
+
+def option(name: str) -> str:
+    """An option for a message, as commands and Python spell it."""
+    return f"--{name.replace('_', '-')} ({name}= in Python)"
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:

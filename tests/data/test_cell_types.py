@@ -6,7 +6,7 @@ from antrules.data.frames import SPELLINGS
 
 
 @pytest.fixture
-def column(save, route):
+def column(save):
     def column(cells, delimiter=",", **arguments):
         rows = "".join(f'"{cell}"{delimiter}a\n' for cell in cells)
         table = read_table(save(f"x{delimiter}y\n{rows}"), **arguments)
@@ -73,7 +73,7 @@ def test_ambiguity_is_refused_and_the_option_named_settles_it(cells, delimiter, 
     assert column(cells, delimiter, **settled) == [value]
 
 
-def test_other_columns_settle_an_ambiguous_one(save, route):
+def test_other_columns_settle_an_ambiguous_one(save):
     table = read_table(save("a;b;c;d\n1.234;0,5;03/04/2020;25/04/2020\n"))
     assert table.iloc[0].tolist()[:3] == [1234, 0.5, pd.Timestamp("2020-04-03")]
 
@@ -98,7 +98,7 @@ def test_a_column_written_two_ways_is_refused(cells, message, column):
         ["good", "good", "good."],
     ],
 )
-def test_spellings_merge_into_the_commonest(cells, save, route):
+def test_spellings_merge_into_the_commonest(cells, save):
     table = read_table(save("x,y\n" + "".join(f"{cell},a\n" for cell in cells)))
     assert set(table["x"]) == {cells[0]}
     assert table.attrs[SPELLINGS] == {"x": {cells[0]: tuple(sorted(cells[2:]))}}
@@ -126,6 +126,6 @@ def test_types_can_be_stated(column):
         column(["2020-01-01", "soon"], dates="x")
 
 
-def test_columns_left_out_cannot_cause_errors(save, route):
+def test_columns_left_out_cannot_cause_errors(save):
     path = save("when,n,y\n03/04/2020,1,a\n")
     assert list(read_table(path, ignore="when")) == list(read_table(path, columns=["n", "y"])) == ["n", "y"]

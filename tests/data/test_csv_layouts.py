@@ -89,6 +89,10 @@ SAME = {
     "empty columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "totals and notes": CLEAN + "Total,756,220000.5,,,,,\n\nSource: the ledger\n",
     "joined files": with_line(CLEAN, 10, ",".join(NAMES)),
+    "UTF-16 with its mark": CLEAN.encode("utf-16"),
+    "space before a quote": written(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "a delimiter after each row": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "notes of several lines": CLEAN + '"Checked,\nand found right"\nRates are net, not gross, a, b, c, d, e, f, g\n',
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -99,7 +103,7 @@ def expected():
 
 
 @pytest.mark.parametrize("form", SAME)
-def test_gives_the_clean_table(form, save, route):
+def test_gives_the_clean_table(form, save):
     pd.testing.assert_frame_equal(read_table(save(SAME[form])), expected(), check_exact=True)
 
 
@@ -116,8 +120,8 @@ def test_says_what_it_skipped(save):
     assert "1 row(s) above" in notices and "'Total', 'Source: the ledger'" in notices
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_other_encodings_need_their_name(encoding, save, route):
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
+def test_other_encodings_need_their_name(encoding, save):
     path = save(CLEAN.encode(encoding))
     with pytest.raises(InputError, match=r"table\.csv.*--encoding"):
         read_table(path)
@@ -135,7 +139,6 @@ def test_other_encodings_need_their_name(encoding, save, route):
         ('a,b\n1,x\n2,"y\n3,z\n', "line 3 opens a quote"),
         (with_line(CLEAN, 2, "").replace("2412.25", "about 5"), "'income', line 5: 'about 5' is not a number"),
         (CLEAN.replace("2020-01-20", "2020-02-30"), "'opened', line 3: '2020-02-30' is not a date"),
-        (CLEAN.replace("share", "age"), "more than one column is called 'age'"),
         (CLEAN.partition("\n")[2], "line 1 looks like data.*--header-row"),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         (b"%PDF-1.7 ...", "PDF document, not a table"),
@@ -143,12 +146,12 @@ def test_other_encodings_need_their_name(encoding, save, route):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_names_the_fault(content, message, save, route):
+def test_names_the_fault(content, message, save):
     with pytest.raises(InputError, match=f"table.csv: .*{message}"):
         read_table(save(content))
 
 
-def test_the_header_row_can_be_given(save, route):
+def test_the_header_row_can_be_given(save):
     assert read_table(save("1,a\n2,a\n"), header_row=0).to_dict("list") == {"x0": [1, 2], "x1": ["a", "a"]}
     assert read_table(save("made by,me\nn,kind\n2,a\n"), header_row=2).to_dict("list") == {"n": [2], "kind": ["a"]}
 
@@ -166,19 +169,19 @@ def test_the_header_row_can_be_given(save, route):
         ('"two\nlines",b\n1,"x\r\ny"\n', ["two\nlines", "b"], 1),
     ],
 )
-def test_unusual_tables_are_not_mistaken_for_clutter(content, names, n_rows, save, route):
+def test_unusual_tables_are_not_mistaken_for_clutter(content, names, n_rows, save):
     table = read_table(save(content))
     assert (list(table), len(table)) == (names, n_rows)
 
 
-def test_what_only_late_rows_show_still_counts(save, route):
+def test_what_only_late_rows_show_still_counts(save):
     rows = [f"{10_000 + at},{at % 3},{at % 2},a" for at in range(500)]
     table = read_table(save("zip,size,n,word\n" + "\n".join([*rows, '00501,many,"1,500",a much longer word\n'])))
     assert table.iloc[-1].tolist() == ["00501", "many", 1500, "a much longer word"]
     assert table.iloc[0].tolist() == ["10000", "0", 0, "a"]
 
 
-def test_numbers_are_exactly_what_float_gives(save, route):
+def test_numbers_are_exactly_what_float_gives(save):
     random = np.random.default_rng(0)
     numbers = random.normal(size=600) * 10.0 ** random.integers(-300, 300, 600)
     cells = [*map(repr, numbers.tolist()), *(f"{number:.25f}" for number in random.random(300) / 1000)]
@@ -187,15 +190,8 @@ def test_numbers_are_exactly_what_float_gives(save, route):
         assert read_table(save(f"x{delimiter}y\n{text}"))["x"].tolist() == list(map(float, cells))
 
 
-def test_regular_files_do_take_the_fast_routes(save, monkeypatch):
-    monkeypatch.setattr(delimited, "IN_PLACE_FROM", 1)
-    monkeypatch.delattr(delimited, "table_of_rows")
-    for form in ("clean", "Windows line ends", "decimal commas", "padded title", "all quoted"):
-        assert len(read_table(save(SAME[form]))) == len(ROWS)
-
-
 @pytest.mark.parametrize("form", ["clean", "gzip"])
-def test_refuses_a_table_beyond_the_size_limit(form, save, route, monkeypatch):
+def test_refuses_a_table_beyond_the_size_limit(form, save, monkeypatch):
     monkeypatch.setattr(options, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="larger than the limit"):
         read_table(save(SAME[form]))

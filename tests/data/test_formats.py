@@ -81,7 +81,7 @@ def test_parquet_keeps_its_types(tmp_path, save):
         "day": [date(2020, 4, 3), None, None],
     }
     pq.write_table(pa.table(columns), tmp_path / "t.parquet")
-    right = columns | {"answer": ["yes"] * 3, "price": [0.1, 1.15, None], "day": [datetime(2020, 4, 3), None, None]}
+    right = columns | {"price": [0.1, 1.15, None], "day": [datetime(2020, 4, 3), None, None]}
     assert cells(read_table(tmp_path / "t.parquet")) == right
     assert cells(read_table(save(gzip.compress((tmp_path / "t.parquet").read_bytes()), "t.parquet.gz"))) == right
     stated = read_table(tmp_path / "t.parquet", columns=["code", "price"], numbers="code", categorical="price")
@@ -107,6 +107,7 @@ def test_damaged_files_are_explained(content, name, message, save):
         read_table(save(content, name))
 
 
+EPOCH = datetime(1970, 1, 1)  # what Weka takes a date to be when a sparse row leaves it out
 ARFF = r"""% A comment
 @RELATION 'a test'
 @attribute 'debt (%)' integer [1,10]
@@ -120,7 +121,7 @@ ARFF = r"""% A comment
 1.7, '?', 'two\nlines', '03/04/2020 at 10:30', 2001-04-03T12:12:12
 ?,'children\'s ward',Köln,?,?,
 {1 "a, b", 2 '0, 1'}
-{0 3}, {1}
+{0 3, 2 ?}, {1}
 4,10%,007,?,? % the last
 """
 
@@ -131,8 +132,8 @@ def test_arff_dense_and_sparse(name, save):
         "debt (%)": [1.7, None, 0, 3, 4],
         "kind": ["?", "children's ward", "a, b", "?", "10%"],
         "note": ["two\nlines", "Köln", "0, 1", None, "007"],
-        "seen": [datetime(2020, 4, 3, 10, 30), None, None, None, None],
-        "born": [datetime(2001, 4, 3, 12, 12, 12), None, None, None, None],
+        "seen": [datetime(2020, 4, 3, 10, 30), None, EPOCH, EPOCH, None],
+        "born": [datetime(2001, 4, 3, 12, 12, 12), None, EPOCH, EPOCH, None],
     }
 
 
@@ -154,7 +155,10 @@ def test_arff_hierarchies_are_text_and_recorded(save):
         ("4,10%", "4,tram", "'kind', line 15: 'tram' is not among"),
         ("03/04/2020", "13/14/2020", "'seen', line 11.*not a date"),
         ("4,10%,007,?,?", "4,10%", "line 15 has 2 values"),
-        ("{0 3}", "{9 3}", "line 14: '9 3'"),
+        ("{0 3,", "{9 3,", "line 14: '9 3'"),
+        ("{0 3, 2 ?}", "{0 3}", "line 14 leaves out the string 'note'"),
+        ("007,?,?", "007,?,? {5}", "line 15 has a row weight"),
+        ("10% }", "10% } {2}", "line 4 gives its attribute a weight"),
         ("{1}", "{2}", "line 14 has a row weight"),
         ("note string", "note relational", "line 6.*'relational'"),
         ("born date", "note date", "more than one column"),

@@ -3,7 +3,7 @@ import csv
 import pandas as pd
 import pytest
 
-from antrules.io.writing import csv_writer, write_csv
+from antrules.io.writing import table_writer, write_csv
 
 
 def written(frame, path):
@@ -12,13 +12,13 @@ def written(frame, path):
         return list(csv.reader(stream))
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "-2+3"])
+@pytest.mark.parametrize("text", ["=1+1", "+SUM(A1)", "-A1*2", "+cmd|calc!A1", "@SUM(A1)", " =1", "\t=1", "-2+3"])
 def test_formulas_stay_text(text, tmp_path):
     assert written(pd.DataFrame({text: [text]}), tmp_path / "t.csv") == [["'" + text]] * 2
 
 
 def test_other_text_is_unchanged(tmp_path):
-    texts = ["-1", "+", "-", "<0", "debt (%)", "children's ward", 'a "b", c', "two\nlines", "a\rb", " Köln ", ""]
+    texts = ["-A12", "+49 151 234", "-ve", "-1", "+", "-", "<0", "debt (%)", "children's ward", 'a "b", c', "two\nlines", "a\rb", " Köln ", ""]
     assert written(pd.DataFrame({"x": texts}), tmp_path / "t.csv") == [[text] for text in ["x", *texts]]
 
 
@@ -39,16 +39,16 @@ def test_every_type(tmp_path):
 
 
 def test_frames_are_appended_under_one_header(capsys):
-    with csv_writer() as write:
-        write(pd.DataFrame({"a": [1], "b": ["x"]}))
-        write(pd.DataFrame({"a": [2], "b": ["y"]}))
+    with table_writer() as writer:
+        writer.write(pd.DataFrame({"a": [1], "b": ["x"]}))
+        writer.write(pd.DataFrame({"a": [2], "b": ["y"]}))
     assert capsys.readouterr().out == "a,b\n1,x\n2,y\n"
 
 
 def test_a_failure_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "t.csv"
     path.write_text("earlier")
-    with pytest.raises(KeyError), csv_writer(path) as write:
-        write(pd.DataFrame({"a": [1]}))
+    with pytest.raises(KeyError), table_writer(path) as writer:
+        writer.write(pd.DataFrame({"a": [1]}))
         raise KeyError
     assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]

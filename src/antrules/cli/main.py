@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
@@ -10,7 +11,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from antrules import __version__
-from antrules.errors import InputError, MissingExtraError
+from antrules.errors import DataWarning, InputError, MissingExtraError
 
 # Each is the function of that name in the module of that name, imported only when it runs.
 COMMANDS = {
@@ -39,7 +40,8 @@ PIPE_CLOSED = 141
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
-        with _ctrl_c_unwrapped():
+        # Commands print these as notices.
+        with _ctrl_c_unwrapped(), warnings.catch_warnings(action="ignore", category=DataWarning):
             _app()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:

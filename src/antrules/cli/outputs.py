@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from antrules.errors import InputError
+from antrules.io.files import is_stream
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
 
@@ -16,7 +17,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
     """Refuse, before any work is done, an output that cannot be written or would replace another file in use."""
     taken = [path for path in inputs if str(path) != "-"]
     for path in (path for path in outputs if path and str(path) != "-"):
-        if path.exists() and not (path.is_file() or path.is_dir()):  # a pipe or a device
+        if is_stream(path):
             continue
         if obstacle := _obstacle(path):
             raise InputError(f"cannot write {path}: {obstacle}")

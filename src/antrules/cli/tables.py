@@ -10,7 +10,7 @@ import pandas as pd
 from cyclopts import Parameter
 
 from antrules.errors import InputError
-from antrules.io.inference.column_types import whole_if_possible
+from antrules.io.inference.measures import whole_if_possible
 from antrules.io.options import ReadOptions
 from antrules.io.sources import source_name
 

@@ -80,10 +80,10 @@ def learn_schema(frame: Frame) -> tuple[Schema, dict[str, Values]]:
     columns, values = [], _OnDemand() if frame.n_rows >= _MANY_ROWS else {}
     for position, name in enumerate(frame.names):
         cells = frame.cells(position)
-        column, values[name] = learn_column(name, cells, frame.spellings.get(name, {}), name in frame.percent)
+        column, values[name] = learn_column(name, cells, frame)
         columns.append(column)
         is_plain = column.kind is Kind.NUMBER and isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf"
-        if isinstance(values, _OnDemand) and is_plain:
+        if isinstance(values, _OnDemand) and is_plain and not column.missing_words:
             values[name] = partial(np.ascontiguousarray, np.asarray(cells), np.float64)
     return Schema(tuple(columns), frame.named), cast(dict[str, Values], values)
 

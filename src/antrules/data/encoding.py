@@ -4,7 +4,7 @@ Numbers and dates (in microseconds since 1970, UTC) become floats, with NaN for 
 kinds become codes: a category's position, `MISSING`, or one past the last category for an unseen one.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from numbers import Real
@@ -14,8 +14,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from antrules.data.blanks import check_blanks
 from antrules.data.frames import Cells, Frame, as_frame, as_series
-from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Schema
+from antrules.data.notation import numerals, trained
+from antrules.data.notation.words import NO_VALUE, CellError, tidy
+from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Notation, Schema
 from antrules.errors import InputError, listing
 
 Values = NDArray[Any]
@@ -33,28 +36,25 @@ _KIND_OF_OBJECTS = {
 _PROBED_ROWS = 1000
 
 
-def learn_column(
-    name: str, cells: Cells, spellings: Mapping[str, Sequence[str]], is_percent: bool
-) -> tuple[Column, Values]:
-    """Describe a training column, and encode it."""
+def learn_column(name: str, cells: Cells, frame: Frame) -> tuple[Column, Values]:
+    """Describe a training column, with what the frame knows of how it was written, and encode it."""
     kind = _kind_of(name, cells)
-    if kind is Kind.NUMBER:
-        values = encode(Column(name, kind), cells)
-        has_large = bool((np.abs(values[:: len(values) // _PROBED_ROWS + 1]) > 1).any())
-        return Column(name, kind, percent=is_percent if is_percent or has_large else None), values
-    if kind not in (Kind.CATEGORY, Kind.ORDERED):
-        column = Column(name, kind, BOOLEAN_CATEGORIES if kind is Kind.BOOLEAN else ())
-        return column, encode(column, cells)
-    positions, distinct = factorize(as_series(cells))
-    if kind is Kind.ORDERED:
-        categories = tuple(dict.fromkeys(map(category_text, distinct)))
+    written = frame.notations.get(name, {})
+    notation = Notation(**{**written, "missing": tuple(written.get("missing", ()))})
+    column = Column(name, kind, BOOLEAN_CATEGORIES if kind is Kind.BOOLEAN else (), notation=notation)
+    if kind in (Kind.CATEGORY, Kind.ORDERED):
+        positions, distinct = factorize(as_series(cells))
+        column = _with_categories(column, positions, distinct, frame)
+        values = _codes(column, positions, distinct)
     else:
-        # Sorted, so that neither the order of the rows nor the dtype changes the rules.
-        present = np.flatnonzero(np.bincount(positions + 1, minlength=len(distinct) + 1)[1:])
-        categories = tuple(sorted({category_text(distinct[position]) for position in present.tolist()}))
-    known = {category: tuple(spellings[category]) for category in categories if spellings.get(category)}
-    column = Column(name, kind, categories, known, coded=bool(distinct) and all(map(_is_number, distinct)))
-    return column, _codes(column, positions, distinct)
+        values = encode(column, cells)
+    if kind is Kind.NUMBER:
+        column = _with_scale(column, notation, values)
+    return replace(column, had_blanks=bool(is_blank(values).any())), values
+
+
+def is_blank(values: Values) -> NDArray[np.bool_]:
+    return np.isnan(values) if values.dtype.kind == "f" else values == MISSING
 
 
 def encode(column: Column, cells: Cells) -> Values:
@@ -74,7 +74,7 @@ def encode_table(schema: Schema, table: Any, names: Iterable[str]) -> dict[str, 
     """Find the named columns in a new table, and encode them."""
     frame = as_frame(table)
     return {
-        name: encode(_with_spellings(schema[name], frame.spellings.get(name)), frame.cells(position))
+        name: _encode_for_scoring(schema[name], frame, position)
         for name, position in locate_columns(schema, frame, names).items()
     }
 
@@ -126,6 +126,64 @@ def refuse_first(name: str, series: pd.Series, wrong: NDArray[np.bool_], problem
         raise InputError(f"column {name!r}, row {row + 1}: {str(series.iloc[row])!r} {problem}")
 
 
+def known_spelling(column: Column, text: str) -> str:
+    """The spelling under which the model knows a code: 3.0 is code 3. Any other text stays as it is."""
+    if text in column.codes or not column.coded:
+        return text
+    marks = [mark for mark in numerals.MARKS if numerals.plain_numbers([text], mark) is not None]
+    return category_text(numerals.parse_numbers([text], marks[0])[0]) if marks and not text.isdecimal() else text
+
+
+def _with_categories(column: Column, positions: NDArray[Any], distinct: list[Any], frame: Frame) -> Column:
+    if column.kind is Kind.ORDERED:
+        categories = list(dict.fromkeys(map(category_text, distinct)))
+    else:
+        # Sorted, so that neither the order of the rows nor the dtype changes the rules.
+        present = np.flatnonzero(np.bincount(positions + 1, minlength=len(distinct) + 1)[1:])
+        categories = sorted({category_text(distinct[position]) for position in present.tolist()})
+    if column.missing_words:
+        categories = [category for category in categories if category not in column.missing_words]
+    spellings = frame.spellings.get(column.name, {})
+    known = {category: tuple(spellings[category]) for category in categories if spellings.get(category)}
+    was_numbers = column.name in frame.coded and numerals.plain_numbers(categories, ".") is not None
+    coded = bool(distinct) and (was_numbers or all(map(_is_number, distinct)))
+    return replace(column, categories=tuple(categories), spellings=known, coded=coded)
+
+
+def _with_scale(column: Column, notation: Notation, values: Values) -> Column:
+    # Percentages that were rescaled after reading are plain numbers.
+    if notation.percent_limit and not (np.abs(values) > notation.percent_limit).any():
+        return replace(column, percent=True)
+    has_large = (np.abs(values[:: len(values) // _PROBED_ROWS + 1]) > 1).any()
+    return replace(column, percent=False if has_large else None, notation=replace(notation, percent_limit=None))
+
+
+def _encode_for_scoring(column: Column, frame: Frame, position: int) -> Values:
+    name = frame.names[position]
+    for trait, guess in frame.guessed.get(name, {}).items():
+        if getattr(column.notation, trait, None) not in (None, guess):
+            raise InputError(f"column {name!r} was not read as in training; pass schema=model.schema to read_table")
+    cells = frame.cells(position)
+    values = encode(_with_spellings(column, frame.spellings.get(name)), cells)
+    if column.percent is not None and column.notation is not None:
+        _check_scale(column, cells, values, frame.notations.get(name, {}).get("percent_limit"))
+    if column.had_blanks is False:
+        check_blanks(column, int(np.count_nonzero(is_blank(values))), len(values))
+    return values
+
+
+def _check_scale(column: Column, cells: Cells, values: Values, read_limit: float | None) -> None:
+    """`read_limit` is given if `read_table` found percent signs in this column."""
+    if column.percent:
+        too_large = np.abs(values) > max(trained.percent_limit(column), read_limit or 0)
+        if too_large.any():
+            series = as_series(cells)
+            is_bare = ~series.astype(str).str.contains("%", na=False).to_numpy(bool)
+            refuse_first(column.name, series, too_large & is_bare, trained.LACKS_PERCENT)
+    elif read_limit and not (np.abs(values) > read_limit).any():
+        raise InputError(f"column {column.name!r} {trained.HAS_PERCENT}")
+
+
 def _with_spellings(column: Column, merged: Mapping[str, Sequence[str]] | None) -> Column:
     """A reader may have merged a known spelling into a commoner one that training never saw."""
     if not merged:
@@ -156,35 +214,95 @@ def _kind_of(name: str, cells: Cells) -> Kind:
 
 def _numbers(column: Column, cells: Cells) -> Values:
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
-        return np.ascontiguousarray(cells if isinstance(cells, np.ndarray) else cells.to_numpy(), dtype=np.float64)
-    series = as_series(cells)
+        numbers = np.ascontiguousarray(cells if isinstance(cells, np.ndarray) else cells.to_numpy(), dtype=np.float64)
+    else:
+        numbers = _numbers_in(column, as_series(cells))
+    if column.missing_words:
+        return np.where(np.isin(numbers, trained.blank_numbers(column.notation)), np.nan, numbers)
+    return numbers
+
+
+def _numbers_in(column: Column, series: pd.Series) -> Values:
+    def read(texts: list[str], notation: Notation) -> Values:
+        numbers = trained.read_numbers(texts, notation)
+        trained.check_units(column, texts, numbers)
+        return numbers
+
     if series.dtype.kind in "cmM":
         refuse_first(column.name, series, series.notna().to_numpy(), "is not a number")
+        return np.full(len(series), np.nan)
+    return _measures(column, series, _typed_numbers, read, "is not a number")
+
+
+def _typed_numbers(series: pd.Series) -> Values:
     try:
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError):
-        numbers = pd.to_numeric(series.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
-        refuse_first(column.name, series, np.isnan(numbers) & series.notna().to_numpy(), "is not a number")
-        return numbers
+        return pd.to_numeric(series.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
 def _dates(column: Column, series: pd.Series) -> Values:
+    def read(texts: list[str], notation: Notation) -> Values:
+        moments = _typed_dates(pd.Series(texts, dtype=object))
+        others = np.flatnonzero(np.isnan(moments))
+        moments[others] = _typed_dates(pd.Series(trained.read_dates([texts[at] for at in others], notation).utc))
+        return moments
+
+    return _measures(column, series, _typed_dates, read, "is not a date such as 2020-12-31")
+
+
+def _typed_dates(series: pd.Series) -> Values:
     moments = pd.to_datetime(series.array, errors="coerce", utc=True, format="ISO8601")
-    refuse_first(column.name, series, moments.isna() & series.notna().to_numpy(), "is not a date such as 2020-12-31")
     microseconds = moments.tz_localize(None).to_numpy().astype("datetime64[us]").view(np.int64)
     return np.where(moments.isna(), np.nan, microseconds)
 
 
+def _measures(
+    column: Column,
+    series: pd.Series,
+    typed: Callable[[pd.Series], Values],
+    read: Callable[[list[str], Notation], Values],
+    problem: str,
+) -> Values:
+    """Numbers or dates. Typed cells are taken as they are, and text is read in the column's notation."""
+    if series.dtype.kind in "biufM":
+        values = typed(series)
+        if column.kind is Kind.DATE:
+            refuse_first(column.name, series, np.isnan(values) & series.notna().to_numpy(), problem)
+        return values
+    positions, distinct = factorize(series)
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        positions, distinct = factorize(series.cat.remove_unused_categories())
+    texts = {at: tidy(cell) for at, cell in enumerate(distinct) if isinstance(cell, str)}
+    blanks = NO_VALUE | set(column.missing_words)
+    written = {at: text for at, text in texts.items() if text not in blanks}
+    others = [at for at in range(len(distinct)) if at not in texts]
+    values = np.full(len(distinct) + 1, np.nan)
+    values[others] = typed(pd.Series([distinct[at] for at in others], dtype=object))
+    try:
+        values[list(written)] = read(list(written.values()), column.notation or Notation())
+    except CellError as error:
+        culprit = next(at for at, text in written.items() if text == error.value)
+        raise InputError(f"column {column.name!r}, row {(positions == culprit).argmax() + 1}: {error}") from None
+    failed = np.isnan(values)
+    failed[[-1, *(texts.keys() - written.keys())]] = False
+    refuse_first(column.name, series, failed.take(positions), problem)
+    return values.take(positions)
+
+
 def _codes(column: Column, positions: NDArray[Any], distinct: list[Any]) -> Values:
     unseen = len(column.categories)
+    texts = list(map(category_text, distinct))
     if column.kind is Kind.BOOLEAN:
-        table = [_BOOLEAN_CODES.get(category_text(value).lower(), unseen) for value in distinct]
+        table = [_BOOLEAN_CODES.get(text.lower(), unseen) for text in texts]
     else:
-        table = [column.codes.get(category_text(value), unseen) for value in distinct]
+        table = [column.codes.get(known_spelling(column, text), unseen) for text in texts]
         if lost := [at for at, code in enumerate(table) if code == unseen and not isinstance(distinct[at], str)]:
             parsed = _parsed_categories(column)
             for at in lost:
                 table[at] = parsed.get(distinct[at], unseen)
+    if words := column.missing_words:
+        table = [MISSING if text in words else code for text, code in zip(texts, table, strict=True)]
     return np.array([*table, MISSING], dtype=np.min_scalar_type(-unseen - 1)).take(positions)
 
 

@@ -14,7 +14,9 @@ from antrules.errors import InputError, listing
 
 # What `read_table` leaves in `DataFrame.attrs`.
 SPELLINGS = "spellings"  # {column: {category: its other spellings}}
-PERCENT = "percent"  # the columns whose numbers were written with a percent sign
+NOTATIONS = "notations"  # {column: the fields of its `Notation` that are not the usual}
+GUESSED = "guessed"  # {column: the fields of a `Notation` that were assumed, since its own cells did not show them}
+CODED = "coded"  # the category columns whose values were written as whole numbers
 HIERARCHIES = "hierarchies"  # {column: the paths that a hierarchical ARFF attribute declares}
 NOTICES = "notices"  # sentences about what was skipped or chosen
 # What a user may put there.
@@ -36,7 +38,9 @@ class Frame:
     index: pd.Index | None = None
     spellings: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     use: Sequence[str] = ()
-    percent: Sequence[str] = ()
+    notations: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    guessed: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    coded: Sequence[str] = ()
 
     def series(self, position: int) -> pd.Series:
         return as_series(self.cells(position))
@@ -48,7 +52,7 @@ def as_frame(table: Any) -> Frame:
     if isinstance(table, pd.DataFrame):
         return _from_pandas(table)
     if isinstance(table, np.ndarray):
-        return _from_array(np.asarray(table))
+        return _from_array(as_array(table))
     if hasattr(table, "toarray"):
         raise InputError("sparse matrices are not supported; pass X.toarray()")
     other = nw.from_native(table, eager_only=True, pass_through=True)
@@ -59,6 +63,8 @@ def as_frame(table: Any) -> Frame:
 
 
 def as_array(values: Any) -> np.ndarray[Any, Any]:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        return _with_masked_missing(values)
     # Left to itself, NumPy would turn the numbers in a mixed list into text.
     return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
 
@@ -68,7 +74,7 @@ def as_series(values: Any) -> pd.Series:
     if isinstance(values, pd.Series):
         return values
     if isinstance(values, np.ndarray):
-        return _from_vector(np.asarray(values))
+        return _from_vector(as_array(values))
     other = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(other, nw.Series):
         return _from_narwhals(other).rename(other.name or None)
@@ -80,14 +86,21 @@ def check_names(names: Sequence[str]) -> None:
         raise InputError(f"more than one column is called {listing(repeated)}")
 
 
+def _with_masked_missing(values: np.ma.MaskedArray[Any, Any]) -> np.ndarray[Any, Any]:
+    kind = values.dtype.kind
+    array = np.array(values.data, dtype=values.dtype if kind in "fmM" else object)
+    array[np.ma.getmaskarray(values)] = np.nan if kind == "f" else None
+    return array
+
+
 def _from_pandas(table: pd.DataFrame) -> Frame:
     labels = list(table.columns)
     names = tuple(str(label) for label in labels)
     check_names(names)
-    notes = table.attrs.get(SPELLINGS, {}), table.attrs.get(USE, ()), table.attrs.get(PERCENT, ())
+    notes = {key: table.attrs[key] for key in (SPELLINGS, USE, NOTATIONS, GUESSED, CODED) if key in table.attrs}
     if table.attrs:  # pandas would deep-copy them for every column
         table = pd.DataFrame(table, copy=False)
-    return Frame(names, len(table), lambda position: table[labels[position]], True, table.index, *notes)
+    return Frame(names, len(table), lambda position: table[labels[position]], True, table.index, **notes)
 
 
 def _from_array(array: np.ndarray[Any, Any]) -> Frame:
@@ -106,9 +119,13 @@ def _from_vector(vector: np.ndarray[Any, Any]) -> pd.Series:
 
 
 def _from_narwhals(column: nw.Series[Any]) -> pd.Series:
+    if isinstance(column.dtype, nw.Struct | nw.Array):
+        kind = type(column.dtype).__name__
+        raise InputError(f"column {column.name!r} holds several values in a cell ({kind}); unnest it, or leave it out")
     if column.dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _from_vector(column.to_numpy())
-    dtype, text = column.dtype, column.cast(nw.String)
+    dtype = column.dtype
+    text = column.cast(nw.String)
     ordered = isinstance(dtype, nw.Enum)
     levels = list(dtype.categories) if isinstance(dtype, nw.Enum) else text.drop_nulls().unique().to_list()
     if not levels:

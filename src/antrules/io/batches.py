@@ -20,9 +20,13 @@ def encode_batch(frame: Frame, labels: Any, schema: Schema | None, known: Target
     target, codes = encode_labels(series)
     if known is not None and known.classes != target.classes:
         classes = sorted_classes((*known.classes, *target.classes))
-        target, codes = Target(known.name, classes), np.array([classes.index(label) for label in target.classes])[codes]
+        codes = np.array([classes.index(label) for label in target.classes])[codes]
+        target = Target(known.name, classes)
     if schema is None:
-        return Dataset(*learn_schema(frame), target, codes)
+        schema, values = learn_schema(frame)
+        # One batch cannot show that the stream has no blanks.
+        columns = tuple(replace(column, had_blanks=None) for column in schema.columns)
+        return Dataset(replace(schema, columns=columns), values, target, codes)
     encoded = [
         _grown(schema[name], frame.cells(at)) for name, at in locate_columns(schema, frame, schema.positions).items()
     ]

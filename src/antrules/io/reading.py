@@ -1,34 +1,34 @@
-"""Tables from files: CSV, TSV, xlsx, Parquet and ARFF, gzipped or not, or standard input."""
+"""Tables from files or standard input: CSV and its relatives, xlsx, Parquet, ARFF, Stata, SPSS and SAS."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from antrules.data.frames import NOTICES, PERCENT, SPELLINGS
+from antrules.data.frames import CODED, GUESSED, NOTATIONS, NOTICES, SPELLINGS
 from antrules.data.schema import Column, Schema
-from antrules.errors import InputError, listing, unknown_name
+from antrules.errors import DataWarning, InputError, listing, unknown_name
 from antrules.io.files import FilePath
-from antrules.io.formats import delimited
 from antrules.io.formats.arff import parse_arff
-from antrules.io.formats.parquet import ParquetFile
+from antrules.io.formats.delimited import DelimitedFile
+from antrules.io.formats.statistical import PROGRAMS, read_statistical
 from antrules.io.formats.workbooks import read_workbook
-from antrules.io.inference import layout
-from antrules.io.inference.cells import Cells, RawTable, Text, tidy
+from antrules.io.inference.cells import RawTable, Text
+from antrules.io.inference.clutter import without_clutter, without_empty_columns
 from antrules.io.inference.column_types import Typist, Wanted
-from antrules.io.options import ReadOptions
-from antrules.io.sources import Source, open_source
-
-Names = str | Collection[str]
+from antrules.io.inference.header import Header, name_key
+from antrules.io.options import Names, ReadOptions, as_names
+from antrules.io.sources import Source, open_source, source_name
 
 
 class Batch(NamedTuple):
-    """Some rows of a file: the columns that a model needs, and those to be copied, as they were written."""
+    """Some rows of a file: the columns that a model needs, and those to be copied, exactly as the file has them."""
 
     table: pd.DataFrame
     kept: pd.DataFrame
+    is_last: bool
 
 
 def read_table(
@@ -36,7 +36,6 @@ def read_table(
     *,
     text: Names | bool = (),
     categorical: Names = (),
-    numbers: Names = (),
     dates: Names = (),
     columns: Names | None = None,
     ignore: Names = (),
@@ -45,46 +44,50 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a table, as people save them, into a typed frame. Text comes back as categoricals.
 
+    The frame's `attrs` say how each column was written, and a model that is fitted on it remembers that.
+    Whatever is skipped gives a `DataWarning`.
+
     Args:
-        path: A CSV, TSV, xlsx, Parquet or ARFF file, gzipped or not; "-" is standard input.
+        path: A CSV, TSV, xlsx, Parquet, ARFF, Stata, SPSS or SAS file, gzipped or not; "-" is standard input.
         text: Columns to take as written, but for outer spaces: only a blank is missing, and no spellings are
             merged. True means every column that no other argument names.
         categorical: Columns that are categories, even if they look like numbers or dates.
-        numbers: Columns that must be numbers.
         dates: Columns that must be dates.
         columns: Read only these columns.
         ignore: Leave these columns out.
-        schema: A model's schema. Its columns are typed as they were in training.
-        **options: The fields of `ReadOptions`: sheet, encoding, delimiter, header_row, decimal, date_order
-            and first_year.
+        schema: A model's schema, to read rows for scoring. Its columns are read as they were in training, and
+            every row that could be scored is kept.
+        **options: The fields of `ReadOptions`: sheet, encoding, delimiter, header_row, data_row, decimal,
+            date_order, first_year, missing and numbers.
 
     Raises:
         InputError: The file is damaged or ambiguous. The message names the place, and any option that helps.
     """
-    kinds: dict[Wanted, Names] = {"category": categorical, "number": numbers, "date": dates}
-    kinds = {"text": () if isinstance(text, bool) else text, **kinds}
-    stated = {name: kind for kind, names in kinds.items() for name in _names(names)}
-    only = None if columns is None else _names(columns)
-    choice = _Choice(stated, schema, only, _names(ignore), "text" if text is True else None)
     settings = _settings(options)
+    kinds: dict[Wanted, Names] = {"text": () if isinstance(text, bool) else text, "category": categorical}
+    kinds |= {"number": settings.numbers, "date": dates}
+    stated = {name: kind for kind, names in kinds.items() for name in as_names(names)}
+    only = None if columns is None else as_names(columns)
+    choice = _Choice(stated, schema, only, as_names(ignore), "text" if text is True else None)
     with open_source(path) as source:
-        return choice.frame(_read_whole(source, settings, choice), Typist(settings))
+        frame = choice.frame(_read_whole(source, settings, choice), Typist(settings))
+    for notice in frame.attrs.get(NOTICES, ()):
+        warnings.warn(f"{source_name(path)}: {notice}", DataWarning, stacklevel=2)
+    return frame
 
 
 def read_batches(
     path: FilePath, schema: Schema, columns: Sequence[str], keep: Names = (), **options: Any
 ) -> Iterator[Batch]:
-    """Read the columns that a model needs, in batches. CSV and Parquet files may be larger than memory.
-
-    There is always at least one batch. A row of empty cells stays, so that results line up with the file.
-    """
-    settings, kept = _settings(options), _names(keep)
-    choice = _Choice({}, schema, list(columns), [], None)
+    """Read the columns that a model needs, in at least one batch. CSV and Parquet files may be larger than memory."""
+    settings = _settings(options)
+    kept = as_names(keep)
+    choice = _Choice({}, schema, columns, (), None)
     typist = Typist(settings)
     with open_source(path) as source:
-        for table in _read_parts(source, settings, choice, kept):
-            copies = {name: _as_written(table.columns[find_name(name, table.columns)]) for name in kept}
-            yield Batch(choice.frame(table, typist), pd.DataFrame(copies, index=pd.RangeIndex(table.n_rows)))
+        for table, is_last in _read_blocks(source, settings, choice, kept):
+            copies = {name: _copy(table, find_name(name, table.columns)) for name in kept}
+            yield Batch(choice.frame(table, typist), pd.DataFrame(copies, index=pd.RangeIndex(table.n_rows)), is_last)
 
 
 class _Choice(NamedTuple):
@@ -92,102 +95,133 @@ class _Choice(NamedTuple):
 
     stated: Mapping[str, Wanted]
     schema: Schema | None
-    only: list[str] | None
-    ignored: list[str]
+    only: Sequence[str] | None
+    ignored: Sequence[str]
     otherwise: Wanted
+
+    @property
+    def known(self) -> Collection[str] | None:
+        return self.schema.positions if self.schema else None
 
     def wanted(self, names: Collection[str]) -> dict[str, Wanted]:
         """What each chosen column must become, by its name in the file."""
-        known = self.schema.columns if self.schema else ()
-        types: dict[str, Wanted] = {found: column for column in known if (found := self._match(column, names))}
-        in_file = {column.name: name for name, column in types.items() if isinstance(column, Column)}
-        unmatched = set(self.only or ()) - in_file.keys()
-        if absent := [column.name for column in known if column.name in unmatched]:
+        scored = self._scored(names)
+        in_file = {column.name: name for name, column in scored.items()}
+        if absent := [name for name in self.only or () if name in (self.known or ()) and name not in in_file]:
             raise InputError(f"there is no column {listing(absent)}, which the model needs")
-        types |= {find_name(name, names): wanted for name, wanted in self.stated.items()}
+        types: dict[str, Wanted] = dict(scored)
+        for name, kind in self.stated.items():
+            found = find_name(name, names)
+            if found not in scored or scored[found].kind != kind:
+                types[found] = kind
         chosen = names if self.only is None else {in_file.get(name) or find_name(name, names) for name in self.only}
         ignored = {find_name(name, names) for name in self.ignored}
         return {name: types.get(name, self.otherwise) for name in names if name in chosen and name not in ignored}
 
+    def tidied(self, table: RawTable, header: Header, is_last: bool = True) -> RawTable:
+        """The table without the rows that are not data."""
+        if self.schema is None:
+            return without_clutter(table, header, None)
+        scored = {name: want for name, want in self.wanted(header.names).items() if isinstance(want, Column)}
+        return without_clutter(table, header, scored, is_last)
+
     def frame(self, table: RawTable, typist: Typist) -> pd.DataFrame:
         wanted = self.wanted(table.columns)
-        arrays, spellings = typist.convert(table, wanted)
         # A column goes by the name under which it was asked for.
         asked = {nearest_name(name, table.columns): name for name in (*(self.only or ()), *self.stated)}
         asked |= {name: want.name for name, want in wanted.items() if isinstance(want, Column)}
-        named = {asked.get(name, name): array for name, array in arrays.items()}
-        frame = pd.DataFrame(named, index=pd.RangeIndex(table.n_rows), copy=False)
-        spellings = {asked.get(name, name): merged for name, merged in spellings.items()}
-        percent = sorted(asked.get(name, name) for name in typist.percent)
-        extras = {SPELLINGS: spellings, PERCENT: percent, NOTICES: table.notices}
+        typed = {asked.get(name, name): column for name, column in typist.convert(table, wanted).items()}
+        arrays = {name: column.array for name, column in typed.items()}
+        frame = pd.DataFrame(arrays, index=pd.RangeIndex(table.n_rows), copy=False)
+        extras = {
+            SPELLINGS: {name: column.spellings for name, column in typed.items() if column.spellings},
+            NOTATIONS: {name: column.written for name, column in typed.items() if column.written},
+            GUESSED: {name: column.guessed for name, column in typed.items() if column.guessed},
+            CODED: [name for name, column in typed.items() if column.coded],
+            NOTICES: (*table.notices, *(notice for column in typed.values() for notice in column.notices)),
+        }
         frame.attrs = table.attrs | {key: value for key, value in extras.items() if value}
         return frame
 
-    def _match(self, column: Column, names: Collection[str]) -> str | None:
-        assert self.schema is not None
-        is_nameless = not self.schema.named and not any(name in self.schema.positions for name in names)
-        if is_nameless and len(names) == len(self.schema.columns):  # trained on an array: by position
-            return list(names)[self.schema.positions[column.name]]
-        found = nearest_name(column.name, names)
-        return None if found != column.name and found in self.schema.positions else found
+    def _scored(self, names: Collection[str]) -> dict[str, Column]:
+        """The model's columns, by their names in the file."""
+        if (schema := self.schema) is None:
+            return {}
+        is_nameless = not schema.named and not any(name in schema.positions for name in names)
+        if is_nameless and len(names) == len(schema.columns):  # trained on an array: by position
+            return dict(zip(names, schema.columns, strict=True))
+        present = set(names)
+        others = [name for name in names if name not in schema.positions]
+        return {
+            found: column
+            for column in schema.columns
+            if (found := column.name if column.name in present else nearest_name(column.name, others))
+        }
 
 
-def _read_whole(source: Source, options: ReadOptions, choice: _Choice, keep_empty: bool = False) -> RawTable:
+def _read_whole(source: Source, options: ReadOptions, choice: _Choice) -> RawTable:
     if options.sheet is not None and source.format != "workbook":
         raise InputError("this is not a workbook, so it has no sheets to choose from")
     if source.format == "parquet":
-        file = ParquetFile(source.seekable())
-        table = file.read(list(choice.wanted(file.names)))
-        return _with_all_names(table, file.names)
+        file = _parquet_file(source)
+        return file.whole(list(choice.wanted(file.names)))
     if source.format == "arff":
-        return parse_arff(source.whole_text(options.encoding))
+        return parse_arff(source.whole_text(options.encoding), _first_year(options, choice.schema))
+    if source.format in PROGRAMS:
+        return read_statistical(source.seekable(), source.format, options.encoding)
     if source.format == "workbook":
-        header, table = read_workbook(source.seekable(), options)
+        header, table = read_workbook(source.seekable(), options, choice.known)
     else:
-        header, table = delimited.read_whole(source, options, lambda header: choice.wanted(header.names))
-    table = layout.without_empty_columns(table, header).noting(*header.notices)
-    spare = layout.repeated_headers(table)
-    return table.keep(~spare if keep_empty or header.width == 1 else ~(spare | layout.empty_rows(table)))
+        source.check_size()
+        with source.text(options.encoding) as stream:
+            text = DelimitedFile(stream, options, choice.known)
+            header = text.header
+            table = text.whole()
+    table = choice.tidied(table, header)
+    unneeded = {at for at in header.unnamed if header.names[at] not in (choice.known or ())}
+    return without_empty_columns(table, replace(header, unnamed=frozenset(unneeded)))
 
 
-def _read_parts(source: Source, options: ReadOptions, choice: _Choice, kept: list[str]) -> Iterator[RawTable]:
-    def wanted(names: Collection[str]) -> dict[str, Wanted]:
-        return choice.wanted(names) | {find_name(name, names): "text" for name in kept}
-
-    if options.sheet is not None or source.format in ("arff", "workbook"):
-        yield _read_whole(source, options, choice, keep_empty=True)
+def _read_blocks(
+    source: Source, options: ReadOptions, choice: _Choice, kept: Sequence[str]
+) -> Iterator[tuple[RawTable, bool]]:
+    if options.sheet is not None or source.format not in ("delimited", "parquet"):
+        yield _read_whole(source, options, choice), True
     elif source.format == "parquet":
-        file = ParquetFile(source.seekable())
-        for table in file.batches(list(wanted(file.names))):
-            yield _with_all_names(table, file.names)
+        file = _parquet_file(source)
+        yield from file.blocks(list(choice.wanted(file.names)), [find_name(name, file.names) for name in kept])
     else:
         with source.text(options.encoding) as stream:
-            for header, table, last in delimited.read_blocks(stream, options, lambda header: wanted(header.names)):
-                spare = layout.repeated_headers(table)
-                if last and header.width > 1:
-                    # Spreadsheets pad a table with runs of empty rows.
-                    padding = np.logical_and.accumulate(layout.empty_rows(table)[::-1])[::-1]
-                    spare |= padding & (padding.sum() > 1)
-                yield table.keep(~spare).noting(*header.notices)
+            text = DelimitedFile(stream, options, choice.known)
+            for table, is_last in text.blocks():
+                yield choice.tidied(table, text.header, is_last), is_last
 
 
-def _with_all_names(table: RawTable, names: Iterable[str]) -> RawTable:
-    """Keep a place for the columns that were not read, since names are looked up among them all."""
-    unread = pd.Series([], dtype=float)
-    return replace(table, columns={name: table.columns.get(name, unread) for name in names})
+def _parquet_file(source: Source) -> Any:
+    from antrules.io.formats.parquet import ParquetFile  # Arrow's Parquet module is slow to load
+
+    return ParquetFile(source.seekable())
 
 
-def _as_written(cells: Cells) -> pd.Series:
-    if isinstance(cells, Text):
-        return pd.Series(np.array(cells.written, dtype=object).take(cells.codes), dtype=object)
-    return cells
+def _first_year(options: ReadOptions, schema: Schema | None) -> int | None:
+    notations = [column.notation for column in schema.columns if column.notation] if schema else []
+    return options.first_year or next(filter(None, (notation.first_year for notation in notations)), None)
+
+
+def _copy(table: RawTable, name: str) -> Any:
+    cells = table.columns[name]
+    if name in table.originals:
+        return pd.arrays.ArrowExtensionArray(table.originals[name])
+    if not isinstance(cells, Text):
+        return cells.array
+    return pd.arrays.ArrowExtensionArray(cells.array) if cells.typed is None else pd.Series(cells.typed, dtype=object)
 
 
 def nearest_name(name: str, names: Collection[str]) -> str | None:
     """The name itself, or else the only one that differs from it just in letter case or outer spaces."""
     if name in names:
         return name
-    alike = [other for other in names if tidy(other).casefold() == tidy(name).casefold()]
+    alike = [other for other in names if name_key(other) == name_key(name)]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -195,10 +229,6 @@ def find_name(name: str, names: Collection[str]) -> str:
     if (found := nearest_name(name, names)) is None:
         raise unknown_name("column", name, names)
     return found
-
-
-def _names(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _settings(options: Mapping[str, Any]) -> ReadOptions:

@@ -1,34 +1,52 @@
 """Opening a file or standard input, unpacking gzip, and telling what kind of table is inside."""
 
+import codecs
 import gzip
 import io
 import os
 import re
+import shutil
 import stat
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
-from antrules.errors import InputError
+from antrules.errors import InputError, option
+from antrules.io import options
 from antrules.io.files import FilePath
-from antrules.io.options import check_size, option
-
-Format = Literal["delimited", "arff", "workbook", "parquet"]
+from antrules.io.options import check_size
 
 _HEAD = 1 << 16
 _PIECE = 1 << 24
 _ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:%[^\r\n]*[\r\n]\s*)*+@(?:relation|attribute)\s", re.IGNORECASE)
-_SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1\x15": "parquet"}
+_MOST_PACKED = 1032  # gzip shrinks nothing more times than this
+_SIGNATURES = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
+    rb"PAR1\x15": "parquet",
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": "dta",
+    rb"\$FL[23]": "sav",
+    rb"(?s:.{40,48}SPSS PORT FILE)": "por",
+    rb"\x00{12}\xc2\xea\x81\x60": "sas7bdat",
+    rb"HEADER RECORD\*{7}LIB": "xport",
+}
 _FOREIGN = {
     rb"%PDF": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
     rb"SQLite format 3": "an SQLite database",
+    rb"(?s:.{8}DUCK[^ -~])": "a DuckDB database",
+    rb"(?s:.{4}Standard (?:Jet|ACE) DB)": "an Access database",
+    rb"(?s:[\x03\x30\x83\x8b].[\x01-\x0c][\x01-\x1f])": "a dBase database",
+    rb"PGDMP|-- (?:MySQL|MariaDB) dump|--\s+-- PostgreSQL database dump": "a dump of a database",
+    rb"RD[AX][23]\n|X\n\x00\x00\x00": "an R data file",
+    rb"MATLAB \d": "a MATLAB file",
+    rb"\x00{12}\xc2\xea\x81\x63": "a SAS catalog",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "an archive other than gzip",
-    rb"\x80[\x02-\x05]|\x93NUMPY|\x89HDF|ARROW1": "a binary data file",
+    rb"\x80[\x02-\x05]|\x93NUMPY|\x89HDF|ARROW1|Obj\x01|ORC[^ -~]": "a binary data file",
     rb"(?i:\s*<(?:\?xml|!doctype|html|table))": "an HTML or XML page",
     rb'\s*(?:\[\s*)?\{\s*"': "JSON",
 }
@@ -36,34 +54,46 @@ _FOREIGN = {
 
 @dataclass(frozen=True)
 class Source:
-    """An open file, unpacked. `size` is in bytes, or None for a pipe or gzip."""
+    """An open file, unpacked. `size` is that of the file itself in bytes, or None for a pipe."""
 
     stream: IO[bytes]
-    format: Format
+    format: str
     size: int | None
-    path: Path
+    head: bytes
 
     @contextmanager
     def text(self, encoding: str) -> Iterator[IO[str]]:
-        """The content as text, with every kind of line end turned into one."""
-        wrapper = io.TextIOWrapper(self.stream, encoding="utf-8-sig" if encoding == "utf-8" else encoding)
+        """The content as text, with every kind of line end turned into one. A byte-order mark names its encoding."""
+        if encoding == "utf-8":
+            encoding = "utf-16" if self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+        wrapper = io.TextIOWrapper(self.stream, encoding=encoding)
         try:
             yield wrapper
         finally:
             wrapper.detach()  # or it would close standard input
 
     def whole_text(self, encoding: str) -> str:
+        self.check_size()
         with self.text(encoding) as stream:
             return self._read_whole(stream)
 
     def seekable(self) -> IO[bytes]:
         """The content, for a format whose index is at its end."""
-        return self.stream if self.size is not None else io.BytesIO(self._read_whole(self.stream))
+        if self.size is not None and not isinstance(self.stream, gzip.GzipFile):
+            return self.stream
+        self.check_size()
+        return io.BytesIO(self._read_whole(self.stream))
+
+    def check_size(self) -> None:
+        """Refuse what is too large to read whole, before any of it is held in memory."""
+        check_size(self.size or 0)
+        if isinstance(self.stream, gzip.GzipFile) and _MOST_PACKED * (self.size or 0) > options.MAX_BYTES:
+            while self.stream.read(_PIECE):
+                check_size(self.stream.tell())
+            self.stream.seek(0)
 
     def _read_whole(self, stream: IO[Any]) -> Any:
-        """All of this source's bytes or text, within the limit on size."""
         if self.size is not None:
-            check_size(self.size)
             return stream.read()
         pieces = [stream.read(_PIECE)]
         while pieces[-1]:
@@ -83,7 +113,8 @@ def open_source(path: FilePath) -> Iterator[Source]:
         raise InputError(f"expected the path of a file, not {type(path).__name__}")
     try:
         with ExitStack() as stack:
-            size, file = None, Path(path).expanduser()
+            size = None
+            file = Path(path).expanduser()
             if str(path) == "-":
                 stream: IO[bytes] = sys.stdin.buffer
             else:
@@ -92,9 +123,14 @@ def open_source(path: FilePath) -> Iterator[Source]:
                 size = status.st_size if stat.S_ISREG(status.st_mode) else None
             head, stream = _peek(stream, rewind=size is not None)
             if head.startswith(b"\x1f\x8b"):
-                size = None
-                head, stream = _peek(stack.enter_context(gzip.open(stream)), rewind=False)
-            yield Source(stream, _format(file.name.lower().removesuffix(".gz"), head), size, file)
+                if size is None:  # it may have to be unpacked twice
+                    copy = stack.enter_context(tempfile.TemporaryFile())
+                    shutil.copyfileobj(stream, copy)
+                    size = copy.tell()
+                    copy.seek(0)
+                    stream = copy
+                head, stream = _peek(stack.enter_context(gzip.open(stream)), rewind=True)
+            yield Source(stream, _format(file.name.lower().removesuffix(".gz"), head), size, head)
     except InputError as error:
         raise InputError(f"{source_name(path)}: {error}") from None
     except UnicodeError as error:
@@ -106,14 +142,14 @@ def open_source(path: FilePath) -> Iterator[Source]:
         raise InputError(f"{source_name(path)}: the gzip file is damaged or cut short ({error})") from None
 
 
-def _format(name: str, head: bytes) -> Format:
+def _format(name: str, head: bytes) -> str:
     for signature, found in _SIGNATURES.items():
-        if head.startswith(signature):
+        if re.match(signature, head):
             return found
     for signature, what in _FOREIGN.items():
         if re.match(signature, head):
             raise InputError(f"this is {what}, not a table; save it as CSV, TSV, xlsx, Parquet or ARFF")
-    if name.endswith((".xlsx", ".parquet")):
+    if name.endswith((".xlsx", ".parquet", ".dta", ".sav", ".sas7bdat")):
         raise InputError(f"this is not really a {Path(name).suffix} file; if it is text, rename it to .csv")
     return "arff" if name.endswith(".arff") or _ARFF_START.match(head) else "delimited"
 
@@ -130,7 +166,8 @@ class _Replayed(io.RawIOBase):
     """A stream that cannot rewind, with the bytes already taken from it put back in front."""
 
     def __init__(self, head: bytes, rest: io.BufferedIOBase) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
+        self._head = io.BytesIO(head)
+        self._rest = rest
 
     def readable(self) -> bool:
         return True

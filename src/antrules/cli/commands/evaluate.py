@@ -1,7 +1,9 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 from antrules.cli import figures
 from antrules.cli.console import notice
+from antrules.cli.scoring import counting_blanks, label_columns, with_labels
 from antrules.cli.tables import Reading, labelled_rows, naming_source, read_options
 from antrules.data.checks import UnseenCategories
 from antrules.data.frames import NOTICES
@@ -12,7 +14,6 @@ from antrules.model.storage.files import load
 from antrules.study import evaluation
 from antrules.study.results import Evaluation
 from antrules.study.tables import column_groups, column_weights
-from antrules.study.tasks import CLASSES, task_of
 
 
 def evaluate(
@@ -23,6 +24,7 @@ def evaluate(
     target: str | None = None,
     weight: str | None = None,
     group: str | None = None,
+    allow_blank: Sequence[str] = (),
     json: bool = False,
     reading: Reading | None = None,
 ) -> None:
@@ -34,6 +36,7 @@ def evaluate(
         target: The column of labels, if its name is not that in training.
         weight: The column of weights or counts.
         group: The column that names each row's patient or customer, so that intervals allow for it.
+        allow_blank: A column that may be blank throughout, although it never was in training. May be repeated.
         json: Print the results as JSON.
     """
     loaded = load(model)
@@ -42,22 +45,23 @@ def evaluate(
     needed = list(dict.fromkeys([*loaded.used_columns, *targets, *filter(None, [group])]))
     table = read_table(
         data,
-        schema=loaded.schema,
+        schema=with_labels(loaded.schema, label_columns(loaded, targets)),
         columns=None if weight else needed,  # it takes every column to tell counts from weights
-        categorical=targets if task_of(loaded) == CLASSES else (),
         **read_options(reading),
     )
-    with naming_source(data):
+    with naming_source(data), counting_blanks(loaded, allow_blank) as blanks:
         for name in needed:
             if name not in table.columns:
                 raise unknown_name("column", name, table.columns)
         table, dropped = labelled_rows(table, targets)
+        blanks.count(table)
+        blanks.refuse_empty_columns()
         weights = column_weights(table, weight) if weight else None
         groups = column_groups(table, group) if group else None
         inputs = table.drop(columns=[name for name in (*targets, weight) if name and name not in loaded.used_columns])
         results = evaluation.evaluate(loaded, inputs, table[targets], weights, groups)
     unseen = UnseenCategories(loaded.schema, loaded.used_columns).count(table)
-    notices = [*table.attrs.get(NOTICES, ()), *dropped, *unseen.notices()]
+    notices = [*table.attrs.get(NOTICES, ()), *dropped, *unseen.notices(), *blanks.notices()]
     if isinstance(results, Evaluation):
         notices += _class_notices(results, len(loaded.classes))
     if json:

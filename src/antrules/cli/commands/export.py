@@ -7,12 +7,13 @@ from cyclopts import Parameter
 from antrules import export as exporters
 from antrules.cli.outputs import Output, check_outputs
 from antrules.errors import InputError
-from antrules.io.files import atomic_write
+from antrules.io.files import atomic_write, check_suffix
 from antrules.model.storage.files import load, to_json
 
 Format = Literal["sql", "pmml", "python", "rules", "json", "svg"]
 
 _SUFFIXES: dict[str, Format] = {
+    ".sql": "sql",
     ".pmml": "pmml",
     ".xml": "pmml",
     ".py": "python",
@@ -43,9 +44,11 @@ def export(
         table: For SQL: the table to score (default t), such as sales.loans.
         keep: For SQL: a column to copy into the result, such as the key. May be repeated.
     """
+    check_suffix(output, "a model", _SUFFIXES)
     format = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql")
     if format != "sql" and (dialect or table or keep):
         raise InputError(f"--dialect, --table and --keep are for SQL, not for {format}")
+    check_suffix(output, f"a model in the format {format!r}", [end for end in _SUFFIXES if _SUFFIXES[end] == format])
     check_outputs([output], [model])
     loaded = load(model)
     if format == "sql":

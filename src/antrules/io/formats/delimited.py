@@ -1,229 +1,153 @@
-"""CSV and its relatives. The first rows settle the layout; long runs of regular rows go to `fast_csv`."""
+"""CSV and its relatives. The first rows settle the layout, and the rest is read in blocks of whole rows."""
 
-import csv
-import io
-import mmap
-import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import islice
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import accumulate, islice
 from typing import IO
 
+import pyarrow as pa
+
 from antrules.errors import InputError
-from antrules.io.formats import fast_csv
-from antrules.io.inference.cells import RawTable
-from antrules.io.inference.column_types import Wanted
-from antrules.io.inference.layout import SAMPLE_ROWS, Header, find_header, footer_length, footer_notices, table_of_rows
-from antrules.io.options import MAX_ROW_LENGTH, ReadOptions, check_size
-from antrules.io.sources import Source
+from antrules.io.formats.dialect import DIRECTIVE, Record, find_dialect
+from antrules.io.inference.cells import Cells, RawTable, Text
+from antrules.io.inference.header import Header, find_header, sample_size
+from antrules.io.options import MAX_ROW_LENGTH, ReadOptions, check_shape, check_size
 
-BLOCK = 1 << 23  # characters in a batch of rows
-FAST_FROM = 1 << 16  # characters; below this, starting pandas' parser costs more than it saves
-IN_PLACE_FROM = 1 << 22  # bytes
-
-_HEAD = 1 << 18
-_TAIL = 1 << 14
-_DELIMITERS = ("\t", ";", ",", "|")
-_DIRECTIVE = re.compile(r'"?sep=(.)"?\n')
+BLOCK = 1 << 24  # characters in a batch of rows
+HEAD = 1 << 18  # characters that show the layout
 
 
-class _OpenQuoteError(InputError):
-    """The text ends inside a quoted cell."""
+class DelimitedFile:
+    """`names` are a model's columns, if the file is to be scored."""
 
+    def __init__(self, stream: IO[str], options: ReadOptions, names: Collection[str] | None) -> None:
+        self._stream = stream
+        head = self._lines(HEAD) + self._lines(0) + self._lines(0)  # even a very wide file shows some rows
+        if max(map(len, head.split("\n"))) > MAX_ROW_LENGTH:
+            raise _too_long()
+        self._dialect = find_dialect(head, options.delimiter, names or ())
+        head = self._whole_rows(head, 1)
+        records = list(islice(self._dialect.records(head), sample_size(options) + 1))
+        check_shape(1, max((record.width for record in records), default=0))
+        rows = self._dialect.rows(records[: sample_size(options)])
+        if DIRECTIVE.match(head):
+            rows[0] = []
+        self.header: Header = find_header(rows, options, lambda row: f"line {records[row].line}", names)
+        if self._dialect.wrapped:
+            self.header = self.header.noting("Each line was in quotes as a whole; they were taken off.")
+        above = "".join(f"{record.text}\n" for record in records[: self.header.n_rows])
+        self._line = above.count("\n") + 1
+        self._rest_of_head = head[len(above) :]
+        # In a single column, an empty line is a row without a value.
+        self._keeps_empty_lines = names is not None and self.header.width == 1
 
-@dataclass(frozen=True)
-class Layout:
-    """What the first rows showed. `start` is the position in the text, and `line` the line, where data begins."""
+    def blocks(self) -> Iterator[tuple[RawTable, bool]]:
+        """The rows, a block at a time, each with whether it is the last."""
+        text = self._rest_of_head
+        line = self._line
+        while True:
+            n_lines = text.count("\n")
+            following = self._whole_rows(self._lines(BLOCK), line + n_lines)
+            if not following:
+                yield self._table(text, line), True
+                return
+            if min(len(text), len(following)) < BLOCK // 2:  # so the last block holds all of any footer
+                text += following
+            else:
+                yield self._table(text, line), False
+                text = following
+                line += n_lines
 
-    delimiter: str
-    header: Header
-    start: int
-    line: int
-    sample: list[list[str]]
+    def whole(self) -> RawTable:
+        parts: list[RawTable] = []
+        for part, _ in self.blocks():
+            check_size(len(parts) * BLOCK)  # a pipe does not tell its size beforehand
+            parts.append(part)
+        return parts[0] if len(parts) == 1 else _joined(parts)
 
+    def _lines(self, size: int) -> str:
+        text = self._stream.read(size)
+        ending = self._stream.readline(MAX_ROW_LENGTH + 1)
+        if len(ending) > MAX_ROW_LENGTH:
+            raise _too_long()
+        # Fixed-width exports pad their cells with NUL.
+        text = (text + ending).replace("\0", "")
+        return text if text.endswith("\n") or not text else text + "\n"
 
-def read_whole(
-    source: Source, options: ReadOptions, choose: Callable[[Header], Mapping[str, Wanted]]
-) -> tuple[Header, RawTable]:
-    if (
-        options.encoding == "utf-8"
-        and (source.size or 0) >= IN_PLACE_FROM
-        and (read := _in_place(source, options, choose))
-    ):
-        return read
-    text = _without_nuls(source.whole_text(options.encoding))
-    layout = _find_layout(text, options)
-    return layout.header, _read_block(
-        text[layout.start :], layout.line, layout, choose(layout.header), options, last=True
-    )
+    def _whole_rows(self, text: str, line: int) -> str:
+        """The text, which starts at this line, with as many more lines as its last quoted cell needs."""
+        if (start := self._dialect.open_row(text)) is None:
+            return self._dialect.plain(text)
+        row = [text[start:]]
+        length = len(row[0])
+        while (more := self._lines(0)) and length <= MAX_ROW_LENGTH:
+            row.append(more)
+            length += len(more)
+            if more.replace(2 * self._dialect.quote, "").count(self._dialect.quote):
+                whole = "".join(row)
+                if self._dialect.open_row(whole) is None:
+                    return self._dialect.plain(text[:start] + whole)
+        line += text.count("\n", 0, start)
+        raise InputError(f"line {line} opens a quote that is never closed")
 
+    def _table(self, text: str, line: int) -> RawTable:
+        @cache
+        def records() -> list[Record]:
+            return list(filter(self._is_row, self._dialect.records(text, line)))
 
-def _in_place(
-    source: Source, options: ReadOptions, choose: Callable[[Header], Mapping[str, Wanted]]
-) -> tuple[Header, RawTable] | None:
-    """Read a large, regular file without first making text of it all. None if it needs more care."""
-    check_size(source.size or 0)
-    data = mmap.mmap(source.stream.fileno(), 0, access=mmap.ACCESS_READ)
-    head = data[: data.rfind(b"\n", 0, 4 * _HEAD) + 1]
-    tail = data[data.find(b"\n", max(0, len(data) - 2 * _TAIL)) + 1 :][-2 * _TAIL :]
-    if head.count(b"\n") < min(20, IN_PLACE_FROM) or head.count(b"\r") != head.count(b"\r\n") or data.find(b"\0") >= 0:
-        return None
-    layout = _find_layout(head.decode("utf-8-sig").replace("\r\n", "\n"), options)
-    n_lines = layout.line - 1
-    ending = tail.decode(errors="replace").replace("\r\n", "\n")
-    is_padded = len(ending.rstrip(f"{layout.delimiter}\n ")) < len(ending) // 2
-    if n_lines != layout.header.n_rows or is_padded or _without_footer(ending, layout)[1]:
-        return None
-    start = sum(map(len, islice(io.BytesIO(head), n_lines)))
-    body = fast_csv.Body(data, layout.delimiter, start, source.path.absolute(), n_lines)
-    table = _read_fast(body, layout.line, layout, choose(layout.header), options)
-    return None if table is None else (layout.header, table)
-
-
-def _find_layout(text: str, options: ReadOptions) -> Layout:
-    """Read the start of a file. `text` holds whole lines."""
-    head = text[: text.find("\n", _HEAD) + 1 or len(text)]
-    second_line_end = text.find("\n", text.find("\n") + 1) + 1 or len(text)
-    head = text[: max(len(head), second_line_end)]
-    if max(map(len, head.split("\n"))) > MAX_ROW_LENGTH:
-        raise _too_long(1)
-    directive = _DIRECTIVE.match(head)
-    delimiter = options.delimiter or (directive[1] if directive else _likely_delimiter(head))
-    records = list(islice(_records(head, delimiter, 1, strict=False), SAMPLE_ROWS + (options.header_row or 0)))
-    rows = [[] if directive and line == 1 else row for line, row in records]
-    header = find_header(rows, options.header_row, lambda row: f"line {records[row][0]}")
-    line = records[header.n_rows][0] if header.n_rows < len(records) else head.count("\n") + 2
-    start = min(len(head), sum(len(skipped) + 1 for skipped in head.split("\n", line - 1)[: line - 1]))
-    sample = [row for row in rows[header.n_rows :] if len(row) == header.width]
-    return Layout(delimiter, header, start, line, sample)
-
-
-def _read_block(
-    text: str, line: int, layout: Layout, wanted: Mapping[str, Wanted], options: ReadOptions, last: bool
-) -> RawTable:
-    """Split rows of data that start at a given line."""
-    notices: list[str] = []
-    if last:
-        text, notices = _without_footer(text, layout)
-    table = None
-    if len(text) >= FAST_FROM:
-        table = _read_fast(fast_csv.Body(text.encode(), layout.delimiter), line, layout, wanted, options)
-    if table is None:
-        records = [record for record in _records(text, layout.delimiter, line) if _is_row(record[1], layout)]
-        lines = [number for number, _ in records]
-        table = table_of_rows(layout.header, [row for _, row in records], lambda row: f"line {lines[row]}")
-    return replace(table, delimiter=layout.delimiter).noting(*notices)
-
-
-def read_blocks(
-    stream: IO[str], options: ReadOptions, choose: Callable[[Header], Mapping[str, Wanted]]
-) -> Iterator[tuple[Header, RawTable, bool]]:
-    """A file of any length, a batch of rows at a time, each with whether it is the last."""
-    text = _next_lines(stream, max(BLOCK, _HEAD))
-    layout = _find_layout(text, options)
-    text, line, wanted = text[layout.start :], layout.line, choose(layout.header)
-    while following := _next_lines(stream, BLOCK):
-        # What may turn out to be padding or a footer waits for the next batch.
-        end = text.rfind("\n", 0, max(0, len(text.rstrip(f"{layout.delimiter}\n ")) - _TAIL)) + 1
-        if text.count('"', 0, end) % 2:
-            end = _end_of_record(text, end, layout.delimiter)
+        width = self.header.width
+        ragged: dict[int, int] = {}
         try:
-            table = _read_block(text[:end], line, layout, wanted, options, last=False)
-        except _OpenQuoteError:
-            end = _end_of_record(text, end, layout.delimiter)
-            table = _read_block(text[:end], line, layout, wanted, options, last=False)
-        if table.n_rows:
-            yield layout.header, table, False
-        line += text.count("\n", 0, end)
-        text = text[end:] + following
-    yield layout.header, _read_block(text, line, layout, wanted, options, last=True), True
+            arrays = self._dialect.split(text, width, self._keeps_empty_lines)
+        except pa.ArrowInvalid:
+            evened = "".join(self._evened(records(), ragged))
+            arrays = self._dialect.split(evened, width, empty_lines=True, in_pieces=False)
+        columns: dict[str, Cells] = dict(zip(self.header.names, map(Text, arrays), strict=True))
+        delimiter = self._dialect.delimiter
+        return RawTable(columns, len(arrays[0]), lambda row: records()[row].line, "line", delimiter, ragged)
+
+    def _is_row(self, record: Record) -> bool:
+        if self.header.width == 1:
+            return bool(record.text) or self._keeps_empty_lines
+        return record.width > 1 or bool(record.text.strip())
+
+    def _evened(self, records: Iterable[Record], ragged: dict[int, int]) -> Iterator[str]:
+        """Each row at the table's width. Those whose cells may have shifted are noted in `ragged`."""
+        delimiter = self._dialect.delimiter
+        quote = self._dialect.quote
+        width = self.header.width
+        for row, record in enumerate(records):
+            if record.width == width:
+                yield f"{record.text}\n"
+                continue
+            shape = record.shape.rstrip(f"{delimiter} ")
+            n_cells = shape.count(delimiter) + 1
+            text = record.text[: len(shape)]
+            if shape and (n_cells > width or record.width < self.header.named_width):
+                ragged[row] = record.width
+            if n_cells > width:  # it may be a note with commas in it
+                text = quote + text.replace(quote, 2 * quote) + quote
+                n_cells = 1
+            yield f"{text}{delimiter * (width - n_cells)}\n"
 
 
-def _without_nuls(text: str) -> str:
-    """Fixed-width exports pad their cells with NUL, at which pandas would cut them off."""
-    return text.replace("\0", "")
+def _joined(parts: Sequence[RawTable]) -> RawTable:
+    starts = [0, *accumulate(part.n_rows for part in parts)]
+    numbers: list[Callable[[int], int]] = [part.number for part in parts]
+
+    def number(row: int) -> int:
+        at = bisect_right(starts, row) - 1
+        return numbers[at](row - starts[at])
+
+    columns: dict[str, Cells] = {
+        name: Text(pa.chunked_array([chunk for part in parts for chunk in part.texts[name].array.chunks], pa.string()))
+        for name in parts[0].columns
+    }
+    ragged = {start + row: n for start, part in zip(starts, parts, strict=False) for row, n in part.ragged.items()}
+    return replace(parts[0], columns=columns, n_rows=starts[-1], number=number, ragged=ragged)
 
 
-def _next_lines(stream: IO[str], size: int) -> str:
-    text = stream.read(size)
-    return _without_nuls(text + stream.readline(MAX_ROW_LENGTH + 1))
-
-
-def _records(text: str, delimiter: str, first_line: int, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the line on which it starts. If strict, a quote that is never closed is an error."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
-    ended = False
-
-    def lines() -> Iterator[str]:
-        nonlocal ended
-        yield from io.StringIO(text)
-        ended = True
-
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
-    line = first_line
-    try:
-        for row in reader:
-            if ended and strict:  # the reader asked for more in the middle of this row
-                raise _OpenQuoteError(f"line {line} opens a quote that is never closed")
-            yield line, row
-            line = first_line + reader.line_num
-    except csv.Error:
-        raise _too_long(line) from None
-
-
-def _too_long(line: int) -> InputError:
-    return InputError(f"the row at or after line {line} is longer than the limit of {MAX_ROW_LENGTH:,} characters")
-
-
-def _is_row(cells: list[str], layout: Layout) -> bool:
-    """Whether this is more than an empty line, or a line of spaces."""
-    return len(cells) > 1 or len(cells) == layout.header.width or any(map(str.strip, cells))
-
-
-def _end_of_record(text: str, end: int, delimiter: str) -> int:
-    """Where the last row that starts before `end` starts."""
-    last_line = max((line for line, _ in _records(text[:end], delimiter, 0, strict=False)), default=0)
-    return sum(map(len, islice(io.StringIO(text), last_line)))
-
-
-def _read_fast(
-    body: fast_csv.Body, first_line: int, layout: Layout, wanted: Mapping[str, Wanted], options: ReadOptions
-) -> RawTable | None:
-    def place(row: int) -> str:
-        text = body.data[body.start :].decode().replace("\r\n", "\n").replace("\r", "\n")
-        lines = (line for line, cells in _records(text, layout.delimiter, first_line) if _is_row(cells, layout))
-        return f"line {next(islice(lines, row, None))}"
-
-    return fast_csv.read(body, layout.header.names, layout.sample, wanted, options, place)
-
-
-def _likely_delimiter(head: str) -> str:
-    """The character that splits the most lines into the same number of cells."""
-    lines = "".join(islice(io.StringIO(head), SAMPLE_ROWS))
-
-    def agreement(delimiter: str) -> int:
-        if delimiter not in lines:
-            return 0
-        widths: Counter[int] = Counter()
-        for _, row in islice(_records(lines, delimiter, 1, strict=False), SAMPLE_ROWS):
-            widths[len(row)] += 1 + "".join(row).count("\n")
-        agreeing = max((count for width, count in widths.items() if width > 1), default=0)
-        return agreeing if widths[1] <= agreeing + 10 * (agreeing > 1) else 0
-
-    scores = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
-    return max(_DELIMITERS, key=scores.__getitem__) if any(scores.values()) else ","
-
-
-def _without_footer(text: str, layout: Layout) -> tuple[str, list[str]]:
-    data_end = text.find("\n", len(text.rstrip(f"{layout.delimiter}\n "))) + 1 or len(text)
-    start = text.rfind("\n", 0, max(0, data_end - _TAIL)) + 1
-    tail = text[start:data_end]
-    if tail.count('"') % 2:  # the tail may start inside a cell
-        start += tail.find("\n", tail.find('"')) + 1
-        tail = text[start:data_end]
-    records = list(_records(tail, layout.delimiter, 0, strict=False))
-    if not (length := footer_length(layout.header, [row for _, row in records])):
-        return text, []
-    end = start + sum(map(len, islice(io.StringIO(tail), records[-length][0])))
-    return text[:end], footer_notices([row for _, row in records[-length:]])
+def _too_long() -> InputError:
+    return InputError(f"a line is longer than the limit of {MAX_ROW_LENGTH:,} characters")

@@ -1,59 +1,67 @@
-"""Parquet, through pyarrow. The file's own types are kept."""
+"""Parquet. The file's own types and values are kept, as in a frame."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from antrules.data.frames import check_names
-from antrules.errors import InputError, import_extra
-from antrules.io.inference.cells import Cells, RawTable, Text
+from antrules.errors import InputError
+from antrules.io.inference.cells import Cells, RawTable
 from antrules.io.options import check_shape
 
 BATCH_ROWS = 1 << 17
+# Without these, one null would turn long integers into floats and truth values into objects.
+_NULLABLE = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()}
 
 
 class ParquetFile:
     def __init__(self, stream: IO[bytes]) -> None:
-        self._arrow = import_extra("pyarrow", "parquet")
-        with self._explaining():
-            self._file = import_extra("pyarrow.parquet", "parquet").ParquetFile(stream)
+        with _explaining():
+            # In nanoseconds, Spark's dates after 2262 would wrap round.
+            self._file = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
         # pandas stores an unnamed index under such a name.
         self.names = [name for name in self._file.schema_arrow.names if not name.startswith("__index_level_")]
         check_names(self.names)
 
-    def read(self, names: Sequence[str]) -> RawTable:
+    def whole(self, names: Sequence[str]) -> RawTable:
         check_shape(self._file.metadata.num_rows, len(names))
-        with self._explaining():
+        with _explaining():
             return self._raw(self._file.read(list(names)), names, 0)
 
-    def batches(self, names: Sequence[str]) -> Iterator[RawTable]:
-        if not self._file.metadata.num_rows:
-            yield self.read(names)
+    def blocks(self, names: Sequence[str], copied: Sequence[str]) -> Iterator[tuple[RawTable, bool]]:
+        """The rows, a block at a time, each with whether it is the last. The `copied` columns are not converted."""
+        n_rows = self._file.metadata.num_rows
+        read = list(dict.fromkeys([*names, *copied])) or self.names[:1]
         start = 0
-        with self._explaining():
-            for batch in self._file.iter_batches(BATCH_ROWS, columns=list(names) or self.names[:1]):
-                yield self._raw(batch, names, start)
+        with _explaining():
+            for batch in self._file.iter_batches(BATCH_ROWS, columns=read) if n_rows else [self._file.read(read)]:
+                yield self._raw(batch, names, start), start + batch.num_rows == n_rows
                 start += batch.num_rows
 
     def _raw(self, table: Any, names: Sequence[str], start: int) -> RawTable:
-        columns = {name: self._cells(table.column(name)) for name in names}
-        return RawTable(columns, table.num_rows, lambda row: f"row {start + row + 1}")
+        # The columns that were not read keep a place, since names are looked up among them all.
+        columns: dict[str, Cells] = dict.fromkeys(self.names, pd.Series([], dtype=float))
+        columns |= {name: _series(table.column(name)) for name in names}
+        originals = dict(zip(table.column_names, table.columns, strict=True))
+        return RawTable(columns, table.num_rows, lambda row: start + row + 1, originals=originals)
 
-    def _cells(self, column: Any) -> Cells:
-        types = self._arrow.types
-        if types.is_string(column.type) or types.is_large_string(column.type):
-            return Text.of_series(column.dictionary_encode().to_pandas())
-        if types.is_decimal(column.type):  # by way of text, which rounds as `float` does
-            column = column.cast("string").cast("float64")
-        # Without these, one null would turn long integers into floats and truth values into objects.
-        nullable = {self._arrow.bool_(): pd.BooleanDtype(), self._arrow.int64(): pd.Int64Dtype()}
-        return column.to_pandas(date_as_object=False, types_mapper=nullable.get if column.null_count else None)
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except (self._arrow.ArrowException, OSError) as error:
-            raise InputError(f"the Parquet file is damaged or cut short ({error})") from None
+def _series(column: Any) -> pd.Series:
+    if column.type in (pa.string(), pa.large_string(), pa.string_view()):
+        series = column.cast(pa.large_string()).dictionary_encode().to_pandas()
+        return series.cat.reorder_categories(series.cat.categories.sort_values())
+    if pa.types.is_decimal(column.type):  # by way of text, which rounds as `float` does
+        column = column.cast("string").cast("float64")
+    return column.to_pandas(date_as_object=False, types_mapper=_NULLABLE.get if column.null_count else None)
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"the Parquet file is damaged or cut short ({error})") from None

@@ -3,21 +3,23 @@
 import re
 import zipfile
 import zlib
-from dataclasses import replace
+from collections.abc import Collection
 from datetime import date, timedelta
 from typing import IO, Any
 
+import numpy as np
+
 from antrules.data.encoding import category_text
-from antrules.errors import InputError, import_extra, listing, unknown_name
-from antrules.io.inference.cells import RawTable, Text
-from antrules.io.inference.layout import SAMPLE_ROWS, Header, find_header, footer_length, footer_notices, table_of_rows
-from antrules.io.options import MAX_CELLS, ReadOptions, check_shape, check_size, option
+from antrules.errors import InputError, import_extra, listing, option, unknown_name
+from antrules.io.inference.cells import Cells, RawTable, Text
+from antrules.io.inference.header import Header, find_header, sample_size
+from antrules.io.options import MAX_SHEET_CELLS, ReadOptions, check_shape, check_size
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def read_workbook(stream: IO[bytes], options: ReadOptions) -> tuple[Header, RawTable]:
+def read_workbook(stream: IO[bytes], options: ReadOptions, known: Collection[str] | None) -> tuple[Header, RawTable]:
     calamine = import_extra("python_calamine", "excel")
     try:
         _check_limits(stream)
@@ -29,22 +31,19 @@ def read_workbook(stream: IO[bytes], options: ReadOptions) -> tuple[Header, RawT
         cells = sheet.to_python(skip_empty_area=False)
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"this is not a workbook that can be read ({error}); unpack or save it again") from None
-    rows = [[cell if type(cell) is str else _cell_text(cell) for cell in row] for row in cells]
-    while rows and not any(rows[-1]):
-        rows.pop()
-    header = find_header(rows, options.header_row, lambda row: f"row {row + 1}")
-    end = len(rows) - footer_length(header, rows[header.n_rows :][-SAMPLE_ROWS:])
+    while cells and all(cell == "" for cell in cells[-1]):
+        cells.pop()
+    first_rows = [list(map(_cell_text, row)) for row in cells[: sample_size(options)]]
+    header = find_header(first_rows, options, lambda row: f"row {row + 1}", known)
+    grid = np.array(cells, dtype=object)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        if header.n_rows <= top < end and left < header.width:  # a value shown beside several rows belongs to each
-            for row in rows[top : min(bottom + 1, end)]:
-                row[left] = rows[top][left]
-    table = table_of_rows(header, rows[header.n_rows : end], lambda row: f"row {header.n_rows + row + 1}")
-    for at, column in enumerate(header.names):
-        text = table.columns[column]
-        # A true number has no doubt about its decimal mark, unlike one that was typed as text.
-        if isinstance(text, Text) and any(type(row[at]) is float and row[at] % 1 for row in cells[header.n_rows : end]):
-            table.columns[column] = replace(text, decimal=".")
-    return header, table.noting(*notices, *footer_notices(rows[end:]))
+        if header.n_rows <= top < len(grid) and left < header.width:  # a value beside several rows belongs to each
+            grid[top : bottom + 1, left] = grid[top, left]
+    body = grid[header.n_rows :]
+    columns: dict[str, Cells] = {
+        name: Text.of(list(map(_cell_text, typed)), typed) for name, typed in zip(header.names, body.T, strict=True)
+    }
+    return header, RawTable(columns, len(body), lambda row: header.n_rows + row + 1, notices=tuple(notices))
 
 
 def _choose_sheet(book: Any, visible: list[str], sheet: str | int | None) -> tuple[str, list[str]]:
@@ -62,6 +61,8 @@ def _choose_sheet(book: Any, visible: list[str], sheet: str | int | None) -> tup
 
 
 def _cell_text(cell: Any) -> str:
+    if type(cell) is str:
+        return cell
     if isinstance(cell, date):
         return cell.isoformat()
     return category_text(cell.total_seconds() / 86_400 if isinstance(cell, timedelta) else cell)
@@ -77,12 +78,12 @@ def _check_limits(stream: IO[bytes]) -> None:
             with archive.open(name) as sheet:
                 start = sheet.read(1 << 12)
                 declared = _DIMENSION.search(start)
-                if declared and _column_number(declared[1]) * int(declared[2]) <= MAX_CELLS:
+                if declared and _column_number(declared[1]) * int(declared[2]) <= MAX_SHEET_CELLS:
                     continue
                 # Formatting alone can stretch the declared size, so look at the cells that hold something.
                 if cells := _FILLED_CELL.findall(start + sheet.read()):
                     letters = {letters for letters, _ in cells}
-                    check_shape(int(cells[-1][1]), max(map(_column_number, letters)))
+                    check_shape(int(cells[-1][1]), max(map(_column_number, letters)), MAX_SHEET_CELLS)
 
 
 def _column_number(letters: bytes) -> int:

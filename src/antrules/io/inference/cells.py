@@ -1,85 +1,76 @@
-"""A table before it is typed. Text is kept as distinct values and codes, so each spelling is looked at once."""
+"""A table before it is typed. Each distinct spelling in a column of text is looked at once."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from antrules.data.encoding import category_text, factorize
-
-MISSING_MARKS = frozenset(
-    {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", r"\N"}
-    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
-)
-_INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
+from antrules.data.notation.words import tidy
 
 
-def tidy(cell: str) -> str:
-    """A cell without stray spaces, and with its accents composed."""
-    return cell.strip() if cell.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip()
+class Distinct(NamedTuple):
+    """Row i holds `written[codes[i]]`. `is_exact` marks the entries that a workbook held as numbers."""
 
-
-class CellError(Exception):
-    """A fault in one of a column's distinct values. Whoever knows the rows turns it into an `InputError`."""
-
-    def __init__(self, value: str, problem: str) -> None:
-        super().__init__(f"{value[:60]!r} {problem}")
-        self.value = value
+    codes: NDArray[np.integer[Any]]
+    written: list[str]
+    is_exact: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Text:
-    """A column of text: row i holds `written[codes[i]]`.
+    """A column of text, in which null is an empty cell. `typed` has the same cells as a workbook held them."""
 
-    Attributes:
-        decimal: The decimal mark, where the file's format fixes it.
-        declared: The file's format says that this is text, whatever it looks like.
-    """
-
-    codes: NDArray[np.integer[Any]]
-    written: list[str]
-    decimal: str | None = None
-    declared: bool = False
+    array: pa.ChunkedArray
+    typed: NDArray[Any] | None = None
 
     @classmethod
-    def of(cls, cells: Sequence[str] | NDArray[Any]) -> Self:
-        codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
-        return cls(codes, distinct.tolist())
+    def of(cls, cells: Sequence[str] | NDArray[Any], typed: NDArray[Any] | None = None) -> Self:
+        return cls(pa.chunked_array([pa.array(cells, pa.string())]), typed)
 
     @classmethod
     def of_series(cls, series: pd.Series) -> Self:
         codes, distinct = factorize(series)
-        written = [value if isinstance(value, str) else category_text(value) for value in distinct]
-        return cls(np.where(codes < 0, len(written), codes), [*written, ""], ".", declared=True).take(slice(None))
+        return cls.of(np.array([*map(category_text, distinct), ""], dtype=object).take(codes))
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        encoded = self.array.dictionary_encode("encode").combine_chunks()
+        codes = encoded.indices.to_numpy()
+        written = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False)
+        if self.typed is None:
+            return Distinct(codes, written.tolist(), np.zeros(len(written), bool))
+        # The number 1.234 has no doubt about its decimal mark, unlike the same characters typed as text.
+        codes, pairs = pd.factorize(2 * codes + np.array([type(cell) is float for cell in self.typed], int))
+        return Distinct(codes, written[pairs // 2].tolist(), pairs % 2 == 1)
 
     @cached_property
     def values(self) -> list[str]:
-        """`written`, tidied. Two of them may now be equal."""
-        return list(map(str.strip if "".join(self.written).isascii() else tidy, self.written))
+        """The distinct cells, tidied. Two of them may now be equal."""
+        written = self.distinct.written
+        return list(map(str.strip if "".join(written).isascii() else tidy, written))
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
-        return np.bincount(self.codes, minlength=len(self.written))
+        return np.bincount(self.distinct.codes, minlength=len(self.values))
 
     def among(self, values: Collection[str]) -> NDArray[np.bool_]:
         """Which distinct values are among those given."""
         return np.fromiter(map(values.__contains__, self.values), bool, len(self.values))
 
     def first_row(self, value: str) -> int:
-        return int(self.among({value})[self.codes].argmax())
+        return int(self.among({value})[self.distinct.codes].argmax())
 
-    def take(self, rows: NDArray[Any] | slice) -> Self:
-        """Some of the rows, without the values that only the others had."""
-        codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.written)) > 0
-        written = [self.written[code] for code in np.flatnonzero(used).tolist()]
-        return replace(self, codes=(used.cumsum() - 1)[codes], written=written)
+    def cells(self, start: int, stop: int) -> list[str]:
+        return [tidy(cell) if cell else "" for cell in self.array.slice(start, stop - start).to_pylist()]
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(self, array=self.array.take(rows), typed=None if self.typed is None else self.typed[rows])
 
 
 Cells = Text | pd.Series
@@ -87,32 +78,42 @@ Cells = Text | pd.Series
 
 @dataclass(frozen=True)
 class RawTable:
-    """Columns as a format's reader leaves them: text, or a series where the type is already known.
+    """Columns as a format's reader leaves them: text, or a series where the file declares the type.
 
     Attributes:
-        place: Where a row is in the file, such as "line 7".
-        delimiter: The character between the cells, in a text file.
-        decimals: The decimal marks that the columns already converted were seen to use.
+        number: Where a row is in the file, counted in `unit`.
+        delimiter: The character between the cells, in a text file of several columns.
+        ragged: The rows that have too few or too many cells, with how many they have.
+        labels: For a column of codes, what a statistics package calls each.
+        originals: Columns exactly as the file has them, where a series would lose something.
         attrs: What goes into the frame's `attrs`.
     """
 
     columns: dict[str, Cells]
     n_rows: int
-    place: Callable[[int], str]
+    number: Callable[[int], int] = (1).__add__
+    unit: str = "row"
     delimiter: str | None = None
-    decimals: frozenset[str] = frozenset()
+    ragged: Mapping[int, int] = field(default_factory=dict)
+    labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    originals: Mapping[str, Any] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     attrs: dict[str, Any] = field(default_factory=dict)
 
+    @cached_property
+    def texts(self) -> dict[str, Text]:
+        return {name: cells for name, cells in self.columns.items() if isinstance(cells, Text)}
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.number(row)}"
+
     def keep(self, kept: NDArray[np.bool_]) -> Self:
+        """Some rows of a table of text."""
         if kept.all():
             return self
         rows = np.flatnonzero(kept)
-        columns: dict[str, Cells] = {
-            name: cells.take(rows) if isinstance(cells, Text) else cells.iloc[rows].reset_index(drop=True)
-            for name, cells in self.columns.items()
-        }
-        return replace(self, columns=columns, n_rows=len(rows), place=lambda row: self.place(int(rows[row])))
+        columns: dict[str, Cells] = {name: text.take(rows) for name, text in self.texts.items()}
+        return replace(self, columns=columns, n_rows=len(rows), number=lambda row: self.number(int(rows[row])))
 
     def noting(self, *notices: str) -> Self:
         return replace(self, notices=(*self.notices, *notices))

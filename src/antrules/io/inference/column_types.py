@@ -1,279 +1,275 @@
-"""Deciding what each column of text is (numbers, dates, true/false or categories) and converting it."""
+"""Deciding what each column is, converting it, and noting how it was written.
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+For training, a column's notation is worked out from its cells, or else from the other columns. For scoring, it is
+the model's.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.data.encoding import category_text
-from antrules.data.schema import Column, Kind
-from antrules.data.spellings import may_have_variants, merge_spellings
-from antrules.errors import InputError
-from antrules.io.inference import dates, numerals
-from antrules.io.inference.cells import MISSING_MARKS, CellError, RawTable, Text
-from antrules.io.options import ReadOptions, option
+from antrules.data.encoding import category_text, factorize
+from antrules.data.notation import dates, numerals, trained
+from antrules.data.notation.words import NO_VALUE, CellError
+from antrules.data.schema import Column, Kind, Notation
+from antrules.errors import InputError, option
+from antrules.io.inference import categories
+from antrules.io.inference.cells import Cells, RawTable, Text
+from antrules.io.inference.measures import Measures, columns_like, whole_if_possible
+from antrules.io.options import ReadOptions
 
 # What a column must become. "text" is taken as written, and a model's column as that model knows it.
 Wanted = Literal["text", "category", "number", "date"] | Column | None
 
-# Among numbers or dates these can only mean "no value". Among words they are ordinary values.
-_NO_VALUE = MISSING_MARKS | {
-    spelling
-    for word in ("-", "--", "---", "\u2013", "\u2014", ".", "..", "na", "n.a.", "nan", "none", "null", "missing")
-    for spelling in (word, word.upper(), word.title())
-}
-_TRUTH = {"true": True, "false": False}
-_LOOSE_TRUTH = _TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False, "yes": True, "no": False}
 _DTYPE_KINDS = {"number": "iufb", "date": "M", "boolean": "b"}
-_PROBE = 200
-_SORTED_UP_TO = 50_000
+_EITHER_MARK = f"could have a decimal or a thousands mark; say which with {option('decimal')}"
 
 
-def kind_wanted(wanted: Wanted) -> str | None:
-    if isinstance(wanted, Column):
-        return "category" if wanted.kind is Kind.ORDERED else wanted.kind.value
-    return wanted
+@dataclass
+class Typed:
+    """A converted column. `written` and `guessed` hold fields of a `Notation`."""
 
-
-def _trained_percent(wanted: Wanted) -> bool | None:
-    return wanted.percent if isinstance(wanted, Column) else None
+    array: Any = None
+    written: dict[str, Any] = field(default_factory=dict)
+    guessed: dict[str, Any] = field(default_factory=dict)
+    spellings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    coded: bool = False
+    notices: list[str] = field(default_factory=list)
 
 
 class Typist:
-    """Types the columns of one file. What one batch of rows settles about marks and dates holds for the next."""
+    """Types the columns of one file, in any number of batches."""
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
-        self._marks: dict[str, str] = {}
-        self._orders: dict[str, str] = {}
-        self.percent: set[str] = set()
+        # A model of format 1 has no notation, so what its first batch shows holds for the rest.
+        self._shown: dict[str, dict[str, Any]] = {}
 
-    def convert(self, table: RawTable, wanted: Mapping[str, Wanted]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The named columns as arrays, and the spellings that were merged in them."""
-        arrays, spellings = {}, {}
+    def convert(self, table: RawTable, wanted: Mapping[str, Wanted]) -> dict[str, Typed]:
+        evidence = _FileEvidence(table)
+        typed = {}
         for name, want in wanted.items():
-            cells = table.columns[name]
-            # The parser of text files gives a series only for bare numbers, which may be in the wrong unit.
-            is_doubtful = bool(table.delimiter) and _trained_percent(want)
-            if isinstance(cells, pd.Series) and _suits(cells, want) and not is_doubtful:
-                # In a text file a blank row, since dropped, may be all that made floats of integers.
-                arrays[name] = whole_if_possible(cells.to_numpy()) if table.delimiter else cells.array
-                continue
-            text = cells if isinstance(cells, Text) else Text.of_series(cells)
-            try:
-                array = self._measured(table, _Column(name, text, want))
-                arrays[name], merged = _categories(text, want) if array is None else (array, {})
-            except CellError as error:
-                raise InputError(f"column {name!r}, {table.place(text.first_row(error.value))}: {error}") from None
-            if merged:
-                spellings[name] = merged
-        return arrays, spellings
-
-    def _measured(self, table: RawTable, column: "_Column") -> Any:
-        """The column as numbers, dates or truth values; None if it is none of these."""
-        kind = kind_wanted(column.wanted) or column.guess_kind()
-        if kind == "boolean":
-            return column.truth_values()
-        if kind == "number":
-            mark, numbers = self._numbers(table, column)
-            if column.accepts(np.isnan(numbers), "a number"):
-                self._check_units(table, column, mark, numbers)
-                return column.spread_numbers(numbers)
-        if kind == "date":
-            moments = dates.parse_dates(column.values, self._order(table, column), self._options.first_year)
-            if column.accepts(np.asarray(moments.utc.isna()), "a date"):
-                index = moments.utc if moments.zoned else moments.utc.tz_localize(None)
-                return index.array.take(column.positions, allow_fill=True)
-        return None
-
-    def _check_units(self, table: RawTable, column: "_Column", mark: str, numbers: NDArray[np.float64]) -> None:
-        examples, trained = numerals.unit_examples(column.values, mark), _trained_percent(column.wanted)
-        if "%" in examples:
-            self.percent.add(column.name)
-            if trained is False:
-                raise CellError(examples["%"], "has a percent sign, but the model learnt from plain numbers")
-        elif trained and table.delimiter and (is_large := np.abs(numbers) > 1).any():
-            raise CellError(column.values[is_large.argmax()], "lacks the percent sign that the column had in training")
-
-    def _numbers(self, table: RawTable, column: "_Column") -> tuple[str, NDArray[np.float64]]:
-        mark = column.text.decimal or self._options.decimal or self._marks.get(column.name)
-        if mark is None:
-            proven, two_way = _mark_evidence(column.values)
-            if proven:
-                mark = self._marks[column.name] = proven
-            elif two_way:
-                mark = self._marks[column.name] = self._file_mark(table, two_way)
-        return mark or ".", numerals.parse_numbers(column.values, mark or ".")
-
-    def _file_mark(self, table: RawTable, two_way: str) -> str:
-        """The decimal mark for a column that does not show its own."""
-        others = {_mark_evidence(values)[0] for values in _columns_like(table, numerals.is_number)} - {None}
-        marks = others | table.decimals
-        if len(marks) == 1:
-            return str(marks.pop())
-        if (table.delimiter == "," and not marks) or (table.delimiter != ";" and "." in two_way):
-            return "."
-        raise CellError(two_way, f"could have a decimal or a thousands mark; say which with {option('decimal')}")
-
-    def _order(self, table: RawTable, column: "_Column") -> str:
-        if order := self._options.date_order or self._orders.get(column.name):
-            return order
-        proven, two_way = dates.order_evidence(column.values)
-        if two_way and not proven:
-            proven = set().union(*(dates.order_evidence(values)[0] for values in _columns_like(table, dates.is_date)))
-            if not proven and "." in two_way[:3]:  # nobody puts the month first with points
-                proven = {"dmy"}
-        if len(proven) == 1:
-            return self._orders.setdefault(column.name, proven.pop())
-        if two_way and not proven:
-            raise CellError(
-                two_way, f"could start with the day or the month; give dmy or mdy with {option('date_order')}"
-            )
-        if proven:
-            example = two_way or next(value for value in column.values if dates.order_evidence([value])[0])
-            raise CellError(example, "is among dates that start with the day and dates that start with the month")
-        return "dmy"
+            typed[name] = _Conversion(name, want, self._options, evidence, self._shown.get(name, {})).run()
+            self._shown[name] = self._shown.get(name, {}) | typed[name].written
+        return typed
 
 
-class _Column:
-    """The values of a text column that could be measurements: those that are not marks for "no value"."""
+class _FileEvidence:
+    """What a table's columns show between them, for a column that does not show it itself."""
 
-    def __init__(self, name: str, text: Text, wanted: Wanted) -> None:
-        self.name, self.text, self.wanted = name, text, wanted
+    def __init__(self, table: RawTable) -> None:
+        self.table = table
 
     @cached_property
-    def present(self) -> NDArray[np.bool_]:
-        return ~self.text.among(_NO_VALUE)
+    def marks(self) -> set[str]:
+        columns = columns_like(self.table, numerals.is_number)
+        return {mark for values in columns if (mark := numerals.mark_evidence(values)[0])}
 
     @cached_property
-    def values(self) -> list[str]:
-        return list(compress(self.text.values, self.present.tolist()))
-
-    @property
-    def positions(self) -> NDArray[np.intp]:
-        """Each row's position in `values`, or -1."""
-        return np.where(self.present, self.present.cumsum() - 1, -1).take(self.text.codes)
-
-    def guess_kind(self) -> str:
-        if self.text.declared:
-            return "category"
-        spread = self.text.values[:: max(1, len(self.text.values) // _PROBE)]
-        probe = [value for value in spread if value not in _NO_VALUE] or self.values[:_PROBE]
-        if not probe:
-            return "number" if self.text.among(MISSING_MARKS).all() else "category"
-        if len(self.text.values) < _PROBE and all(value.lower() in _TRUTH for value in probe):
-            return "boolean"
-        if 2 * sum(map(numerals.is_number, probe)) > len(probe):
-            return "category" if any(map(numerals.CODE.fullmatch, self.values)) else "number"
-        return "date" if 2 * sum(map(dates.is_date, probe)) > len(probe) else "category"
-
-    def accepts(self, failed: NDArray[np.bool_], expected: str) -> bool:
-        """Whether every value converted. A few slips among many measurements are an error, not a set of categories."""
-        if not failed.any():
-            return True
-        value, counts = self.values[int(failed.argmax())], self.text.counts[self.present]
-        if self.wanted is not None:
-            raise CellError(value, f"is not {expected}")
-        if (~failed).sum() >= 8 and counts[failed].sum() <= max(1, counts.sum() // 10):
-            raise CellError(
-                value,
-                f"is not {expected}, unlike most of the column; correct it, or name the column with "
-                f"{option('categorical')} or --ignore",
-            )
-        return False
-
-    def spread_numbers(self, numbers: NDArray[np.float64]) -> NDArray[Any]:
-        is_long = len(numbers) and 2**53 <= np.abs(numbers).max() < 2**63
-        if is_long and self.present.all() and all(value.removeprefix("-").isdecimal() for value in self.values):
-            return np.array(list(map(int, self.values)), np.int64).take(self.text.codes)
-        return whole_if_possible(np.append(numbers, np.nan).take(self.positions))
-
-    def truth_values(self) -> Any:
-        truths = [_LOOSE_TRUTH.get(value.lower()) for value in self.values]
-        self.accepts(np.array([truth is None for truth in truths]), "true or false")
-        array = pd.array(truths, dtype="boolean").take(self.positions, allow_fill=True)
-        return array if array.isna().any() else array.to_numpy(bool)
+    def orders(self) -> set[str]:
+        return set().union(*(dates.order_evidence(values)[0] for values in columns_like(self.table, dates.is_date)))
 
 
-def whole_if_possible(numbers: NDArray[Any]) -> NDArray[Any]:
-    """Integers where nothing is lost, so that 12 and 12.0 give the same column."""
-    if numbers.dtype.kind == "i":
-        return numbers
-    for part in (numbers[:100], numbers):
-        if not ((np.abs(part) < 2**53) & (part == np.floor(part))).all():
+class _Conversion:
+    """The work on one column."""
+
+    def __init__(
+        self, name: str, want: Wanted, options: ReadOptions, evidence: _FileEvidence, shown: Mapping[str, Any]
+    ) -> None:
+        self.name = name
+        self.options = options
+        self.evidence = evidence
+        self.table = evidence.table
+        self.shown = shown
+        self.column = want if isinstance(want, Column) else None
+        self.notation = self.column.notation if self.column else None
+        self.kind: str | None = want.kind.value if isinstance(want, Column) else want
+        self.blanks = tuple(dict.fromkeys((*options.missing, *(self.notation.missing if self.notation else ()))))
+        self.result = Typed(written={"missing": list(self.blanks)} if self.blanks else {})
+
+    def run(self) -> Typed:
+        cells = self._with_labels(self.table.columns[self.name])
+        if isinstance(cells, pd.Series) and self._suits(cells):
+            self.result.array = self._as_declared(cells)
+            return self.result
+        text = cells if isinstance(cells, Text) else Text.of_series(cells)
+        try:
+            self.result.array = self._from_text(text)
+        except CellError as error:
+            raise self._refusal(text.first_row(error.value), error) from None
+        return self.result
+
+    def _refusal(self, row: int, error: CellError) -> InputError:
+        return InputError(f"column {self.name!r}, {self.table.place(row)}: {error}")
+
+    def _with_labels(self, cells: Cells) -> Cells:
+        """Labels make categories, unless they name only a few values of a quantity, such as 99 for `refused`."""
+        labels = self.table.labels.get(self.name)
+        if not labels or isinstance(cells, Text) or self.kind in _DTYPE_KINDS or (self.column and self.column.coded):
+            return cells
+        positions, codes = factorize(cells)
+        if self.kind is None and 2 * sum(code in labels for code in codes) <= len(codes):
+            if named := [f"{category_text(code)} is {labels[code]!r}" for code in codes if code in labels]:
+                remedy = f"give one that means a blank with {option('missing')}"
+                self.result.notices.append(f"Read {self.name!r} without its labels ({', '.join(named[:5])}); {remedy}.")
+            return cells
+        texts = {code: category_text(code) for code in codes}
+        names = [None if text in self.blanks else labels.get(code, text) for code, text in texts.items()]
+        return pd.Series(np.array([*names, None], dtype=object).take(positions), dtype="category")
+
+    def _suits(self, series: pd.Series) -> bool:
+        if self.kind in _DTYPE_KINDS:
+            return series.dtype.kind in _DTYPE_KINDS[self.kind]
+        return self.kind is None or self.column is not None or isinstance(series.dtype, pd.CategoricalDtype)
+
+    def _as_declared(self, series: pd.Series) -> Any:
+        """A typed column is taken as it is, but for the blanks that the user named."""
+        if series.dtype.kind == "M" and self.options.first_year is not None:
+            self.result.written["first_year"] = self.options.first_year
+        if self.blanks and series.dtype.kind in "iuf":
+            series = series.mask(series.isin(self._blank_numbers()))
+        elif self.blanks and isinstance(series.dtype, pd.CategoricalDtype):
+            series = series.cat.remove_categories(series.cat.categories.intersection(list(self.blanks)))
+        if self.column and self.column.percent and self.notation:
+            self._check_scale(self.column, series.to_numpy(np.float64, na_value=np.nan))
+        return series.array
+
+    def _check_scale(self, column: Column, numbers: NDArray[np.float64]) -> None:
+        if (too_large := np.abs(numbers) > trained.percent_limit(column)).any():
+            row = int(too_large.argmax())
+            raise self._refusal(row, CellError(category_text(numbers[row]), trained.LACKS_PERCENT))
+
+    def _blank_numbers(self) -> NDArray[np.float64]:
+        decimal = self.options.decimal or (self.notation.decimal if self.notation else None)
+        return trained.blank_numbers(Notation(decimal=decimal, missing=self.blanks))
+
+    def _from_text(self, text: Text) -> Any:
+        if self.kind == "text":
+            return categories.as_written(text, self.blanks)
+        if self.column and self.column.kind in (Kind.CATEGORY, Kind.ORDERED):
+            return categories.as_trained(text, self.column, self.blanks)
+        measures = Measures(self.name, text, NO_VALUE.union(self.blanks) if self.blanks else NO_VALUE)
+        if self.kind in (None, "number") and (numbers := self._bare_numbers(measures)) is not None:
             return numbers
-    return numbers.astype(np.int64, copy=False)
+        kind = self.kind or measures.guess_kind()
+        if kind == "boolean":
+            return measures.truth_values()
+        array = self._numbers(measures) if kind == "number" else self._dates(measures) if kind == "date" else None
+        if array is not None:
+            return array
+        if kind == "padded" and not measures.has_key_name and all(map(str.isdecimal, measures.values)):
+            self.result.notices.append(
+                f"Read {self.name!r} as codes, since it has leading zeros. "
+                f"If it is a quantity, name it with {option('numbers')}."
+            )
+        self.result.guessed.clear()
+        found = categories.as_learnt(text, self.blanks, is_stated=self.kind == "category")
+        self.result.spellings = found.spellings
+        self.result.coded = found.coded
+        return found.array
 
+    def _bare_numbers(self, measures: Measures) -> NDArray[Any] | None:
+        if (self.column and self.column.percent) or (found := measures.bare_numbers()) is None:
+            return None
+        numbers, mark = found
+        expected = self.options.decimal or ((self.notation.decimal or ".") if self.notation else None)
+        if mark and mark != (expected or self.shown.get("decimal", mark)):
+            return None
+        self._note_mark(mark, has_thousands=False)
+        return whole_if_possible(self._without_blank_numbers(numbers))
 
-def _suits(series: pd.Series, wanted: Wanted) -> bool:
-    kind = kind_wanted(wanted)
-    if kind in ("category", "text"):
-        return isinstance(series.dtype, pd.CategoricalDtype)
-    return kind is None or series.dtype.kind in _DTYPE_KINDS[kind]
-
-
-def _columns_like(table: RawTable, test: Callable[[str], bool]) -> list[list[str]]:
-    """The values of every text column whose first values all pass the test."""
-    texts = (cells for cells in table.columns.values() if isinstance(cells, Text) and not cells.decimal)
-    columns = (_Column("", text, None).values for text in texts)
-    return [values for values in columns if all(map(test, values[:_PROBE]))]
-
-
-def _mark_evidence(values: list[str]) -> tuple[str | None, str | None]:
-    """The decimal mark that most values prove, if any; otherwise a value that reads differently under the two."""
-    votes: Counter[str] = Counter()
-    two_way = None
-    for value in values:
-        if "." not in value and "," not in value:
-            continue
-        if numerals.TWO_WAY.fullmatch(value):
-            two_way = two_way or value
+    def _numbers(self, measures: Measures) -> NDArray[Any] | None:
+        if self.notation and not self.options.decimal:
+            mark = self._trained_mark(measures.spelt, self.notation)
+            notation = self.notation
+            numbers = measures.numbers(lambda values: trained.read_numbers(values, notation, self.table.delimiter))
         else:
-            votes.update(mark for mark in numerals.MARKS if numerals.is_number(value, mark))
-            if votes.total() > _PROBE:
-                break
-    return (votes.most_common(1)[0][0], None) if votes else (None, two_way)
+            mark = self.options.decimal or self.shown.get("decimal") or self._shown_mark(measures.spelt)
+            numbers = measures.numbers(lambda values: numerals.parse_numbers(values, mark or "."))
+        if not measures.accepts(np.isnan(numbers), "a number", is_required=self.kind is not None):
+            return None
+        numbers = self._without_blank_numbers(numbers)
+        self._note_mark(mark, has_thousands=numerals.OTHER_MARK[mark or "."] in "".join(measures.spelt))
+        self._note_units(measures, numbers, mark or ".")
+        return measures.spread_numbers(numbers)
 
+    def _without_blank_numbers(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.where(np.isin(numbers, self._blank_numbers()), np.nan, numbers) if self.blanks else numbers
 
-def _categories(text: Text, wanted: Wanted) -> tuple["pd.Categorical[str]", dict[str, tuple[str, ...]]]:
-    values = text.values
-    absent: Collection[str] = {""} if wanted == "text" else MISSING_MARKS
-    if isinstance(wanted, Column):
-        absent = MISSING_MARKS - wanted.codes.keys()
-        values = [_as_trained(wanted, *pair) for pair in zip(text.written, values, strict=True)]
-    codes, names = _distinct(values, absent, known_distinct=values == text.written)
-    merged: dict[str, tuple[str, ...]] = {}
-    if wanted in (None, "category") and may_have_variants(names):
-        counts = np.bincount(codes + 1, text.counts, len(names) + 1)[1:].astype(int)
-        merged = merge_spellings(dict(zip(names, counts.tolist(), strict=True)))
-        usual = {other: name for name, others in merged.items() for other in others}
-        codes, names = _distinct([usual.get(value, value) for value in values], absent, known_distinct=False)
-    categories = pd.Index(names, dtype=str)
-    small = codes.astype(np.min_scalar_type(-len(names) - 1))
-    return pd.Categorical.from_codes(small.take(text.codes), categories), merged
+    def _trained_mark(self, values: list[str], notation: Notation) -> str | None:
+        if notation.decimal is None and self.table.delimiter != ",":
+            proven, two_way = numerals.mark_evidence(values)
+            if two_way and not proven and self.evidence.marks == {","}:
+                raise CellError(two_way, _EITHER_MARK)
+        return notation.decimal
 
+    def _shown_mark(self, values: list[str]) -> str | None:
+        proven, two_way = numerals.mark_evidence(values)
+        if proven or not two_way:
+            return proven
+        marks = self.evidence.marks
+        delimiter = self.table.delimiter
+        if len(marks) != 1 and not ((delimiter == "," and not marks) or (delimiter != ";" and "." in two_way)):
+            raise CellError(two_way, _EITHER_MARK)
+        self.result.guessed["decimal"] = min(marks) if len(marks) == 1 else "."
+        return str(self.result.guessed["decimal"])
 
-def _distinct(values: list[str], absent: Collection[str], known_distinct: bool) -> tuple[NDArray[np.intp], list[str]]:
-    """Each value's position among the distinct ones (-1 if absent), and those."""
-    if known_distinct and len(values) > _SORTED_UP_TO:
-        kept = ~np.fromiter(map(absent.__contains__, values), bool, len(values))
-        return np.where(kept, kept.cumsum() - 1, -1), list(compress(values, kept.tolist()))
-    names = [value for value in dict.fromkeys(values) if value not in absent]
-    if len(names) <= _SORTED_UP_TO:
-        names.sort()
-    position = {name: code for code, name in enumerate(names)}
-    return np.array([position.get(value, -1) for value in values], np.intp), names
+    def _note_mark(self, mark: str | None, has_thousands: bool) -> None:
+        """A decimal point goes without saying, except where a reader would expect a comma."""
+        mark = self.options.decimal or mark
+        if mark and (mark == "," or has_thousands or self.options.decimal or self.table.delimiter == ";"):
+            self.result.written["decimal"] = mark
+        if mark and has_thousands:
+            self.result.written["thousands"] = True
 
+    def _note_units(self, measures: Measures, numbers: NDArray[np.float64], mark: str) -> None:
+        known = np.isfinite(numbers)
+        values = measures.values if known.all() else [measures.values[at] for at in np.flatnonzero(known)]
+        # A model of format 1 takes a workbook's bare numbers as they are.
+        if self.column and (self.notation or self.table.delimiter or not self.column.percent):
+            trained.check_units(self.column, values, numbers[known])
+        is_percent = numerals.is_percent("".join(values))
+        if not (is_percent and self.column and self.column.percent):
+            numerals.unit_examples(values, mark)
+        if is_percent:
+            largest = np.abs(numbers[known]).max()
+            # New rows may go beyond those seen, but a bare 38 for 38% goes far beyond.
+            self.result.written["percent_limit"] = 1.0 if largest <= 1 else float(math.ceil(2 * largest))
 
-def _as_trained(column: Column, written: str, value: str) -> str:
-    """The spelling under which the model knows a cell, or else the cell itself."""
-    if written in column.codes:
-        return written
-    if column.coded and value not in column.codes and numerals.is_number(value, "."):
-        return category_text(numerals.parse_numbers([value], ".")[0])
-    return value
+    def _dates(self, measures: Measures) -> Any:
+        first_year = self.options.first_year
+        if first_year is None and self.notation:
+            first_year = self.notation.first_year
+        if self.notation and not self.options.date_order:
+            order: str | None = self.notation.date_order
+            moments = trained.read_dates(measures.values, replace(self.notation, first_year=first_year))
+        else:
+            order = self.options.date_order or self.shown.get("date_order") or self._shown_order(measures.values)
+            moments = dates.parse_dates(measures.values, order, first_year)
+        if not measures.accepts(np.asarray(moments.utc.isna()), "a date", is_required=self.kind is not None):
+            return None
+        self.result.written |= {"date_order": order} if order else {}
+        if first_year is not None:
+            self.result.written["first_year"] = first_year
+        elif dates.has_short_years(measures.values):
+            self.result.guessed["first_year"] = dates.USUAL_FIRST_YEAR
+        index = moments.utc if moments.zoned else moments.utc.tz_localize(None)
+        return index.array.take(measures.positions, allow_fill=True)
+
+    def _shown_order(self, values: list[str]) -> str | None:
+        proven, two_way = dates.order_evidence(values)
+        if two_way and not proven:
+            proven = self.evidence.orders or set(filter(None, [dates.usual_order(two_way)]))
+            if len(proven) != 1:
+                raise CellError(two_way, dates.EITHER_ORDER)
+            self.result.guessed["date_order"] = min(proven)
+        if len(proven) > 1:
+            example = two_way or next(value for value in values if dates.order_evidence([value])[0])
+            raise CellError(example, "is among dates that start with the day and dates that start with the month")
+        return min(proven, default=None)

@@ -11,8 +11,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from antrules.errors import InputError, listing
-from antrules.io.options import option
+from antrules.errors import InputError, listing, option
 from antrules.io.reading import find_name, read_table
 from antrules.patterns.columns import TIME_FORMAT_ADVICE, formatted_times, usual_spellings
 from antrules.patterns.processes.lifecycle import Event, are_stages, completed

@@ -2,18 +2,21 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from antrules.io.inference.cells import CellError
+from antrules.data.notation.words import CellError
 
 MARKS = (".", ",")
+OTHER_MARK = {".": ",", ",": "."}
 CODE = re.compile(r"0[0-9]+")
 # 1,234 and 1.234 are numbers with either decimal mark, but not the same number.
 TWO_WAY = re.compile(r"[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*")
 
+_ENOUGH_VOTES = 200
 _CURRENCY = r"[$€£¥₹₩₽₺₪]|(?:US|R|A|C)\$|USD|EUR|GBP|CHF"
 _SPECIAL = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
 _ONLY_PLAIN = {mark: re.compile(rf"[0-9eE+\-{mark}]*") for mark in MARKS}
@@ -35,6 +38,27 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def is_number(value: str, marks: Sequence[str] = MARKS) -> bool:
     return any(_parse(value, mark) for mark in marks)
+
+
+def is_percent(value: str) -> bool:
+    return "%" in value or "\uff05" in value
+
+
+def mark_evidence(values: Sequence[str], every_value: bool = False) -> tuple[str | None, str | None]:
+    """The decimal mark that most values prove, and a value that reads differently under the two; either may be None."""
+    votes: Counter[str] = Counter()
+    two_way = None
+    for value in values:
+        if "." not in value and "," not in value:
+            continue
+        if TWO_WAY.fullmatch(value):
+            # One with a comma is the more doubtful.
+            two_way = value if two_way is None or ("," in value and "," not in two_way) else two_way
+        elif votes.total() <= _ENOUGH_VOTES:
+            votes.update(mark for mark in MARKS if is_number(value, mark))
+        elif not every_value:
+            break
+    return (votes.most_common(1)[0][0] if votes else None), two_way
 
 
 def plain_numbers(values: Sequence[str], mark: str) -> NDArray[np.float64] | None:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from antrules.io.inference.cells import CellError
-from antrules.io.options import option
+from antrules.data.notation.words import CellError
+from antrules.errors import option
 
-ORDERS = ("dmy", "mdy")
+EITHER_ORDER = f"could start with the day or the month; give dmy or mdy with {option('date_order')}"
+USUAL_FIRST_YEAR = 1950
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)}
@@ -30,7 +31,17 @@ _SPELLINGS = [
         r"(?P<month>[a-z]{3,9})\.?[-/ ]" + _DAY + r",?[-/ ]" + _YEAR,
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
     )
+] + [
+    # A month stands for its first day.
+    re.compile(spelling, re.IGNORECASE | re.ASCII)
+    for spelling in (
+        r"(?P<month>[a-z]{3,9})\.?,?[-/ ]?(?P<year>\d{4})",
+        r"(?P<year>(?:19|20)\d\d)[-/ ](?P<month>[a-z]{3,9})",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>0[1-9]|1[0-2])",
+        r"(?P<month>0?[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
+    )
 ]
+_OMITTED = {"day": "1"} | dict.fromkeys(("hour", "minute", "second", "half", "zone"), "")
 _ISO_SHAPE = re.compile(r"0000-00-00(?:[T ]00:00(?::00(?:\.0+)?)?(?P<zone>Z|[+-]00:?00)?)?")
 _ZEROED = str.maketrans("123456789", "0" * 9)
 
@@ -47,7 +58,8 @@ def is_date(value: str) -> bool:
     return not value.isdigit() and _parts(value) is not None
 
 
-def parse_dates(values: Sequence[str], order: str, first_year: int | None) -> Moments:
+def parse_dates(values: Sequence[str], order: str | None, first_year: int | None) -> Moments:
+    """Without an order, each value is read in the one that makes it a date."""
     shapes = [_ISO_SHAPE.fullmatch(shape) for shape in _shapes(values)]
     if all(shapes):
         respelt: Sequence[str | None] = values
@@ -68,12 +80,23 @@ def order_evidence(values: Sequence[str]) -> tuple[set[str], str | None]:
         return proven, two_way
     for value in values:
         if (parts := _parts(value)) and "first" in parts:
-            first, middle = int(parts["first"]), int(parts["middle"])
+            first = int(parts["first"])
+            middle = int(parts["middle"])
             if (first > 12) != (middle > 12):
                 proven.add("dmy" if first > 12 else "mdy")
             elif first != middle:
-                two_way = two_way or value
+                two_way = value if two_way is None or (usual_order(two_way) and not usual_order(value)) else two_way
     return proven, two_way
+
+
+def usual_order(value: str | None) -> str | None:
+    """Nobody puts the month first with points."""
+    return "dmy" if value and "." in value[:3] else None
+
+
+def has_short_years(values: Sequence[str]) -> bool:
+    """Whether the column gives years in two digits, to judge by its first value."""
+    return any((parts := _parts(value)) and len(parts["year"]) == 2 for value in values[:1])
 
 
 def _shapes(values: Sequence[str]) -> set[str]:
@@ -84,18 +107,20 @@ def _shapes(values: Sequence[str]) -> set[str]:
 def _parts(value: str) -> dict[str, str] | None:
     for spelling in _SPELLINGS:
         if match := spelling.fullmatch(value):
-            parts = match.groupdict("")
+            parts = _OMITTED | match.groupdict("")
             month = parts.get("month", "0")
             return parts if month.isdigit() or month.lower() in _MONTHS else None
     return None
 
 
-def _iso(parts: dict[str, str], order: str, first_year: int | None, value: str) -> str:
+def _iso(parts: dict[str, str], order: str | None, first_year: int | None, value: str) -> str:
+    day = parts["day"]
+    month = parts.get("month", "")
     if "first" in parts:
-        day, month = (parts["first"], parts["middle"])[:: 1 if order == "dmy" else -1]
-    else:
-        day, month = parts["day"], parts["month"]
-    year = int(parts["year"]) if len(parts["year"]) == 4 else _full_year(int(parts["year"]), first_year, value)
+        is_day_first = order == "dmy" if order else int(parts["first"]) > 12
+        day = parts["first" if is_day_first else "middle"]
+        month = parts["middle" if is_day_first else "first"]
+    year = int(parts["year"]) if len(parts["year"]) == 4 else full_year(int(parts["year"]), first_year, value)
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"].lower() == "p")
@@ -104,11 +129,11 @@ def _iso(parts: dict[str, str], order: str, first_year: int | None, value: str) 
     return f"{year:04}-{_MONTHS.get(month.lower()) or int(month):02}-{int(day):02}T{clock}{zone}"
 
 
-def _full_year(year: int, first_year: int | None, value: str) -> int:
+def full_year(year: int, first_year: int | None, value: str) -> int:
     if first_year is None:
         if 30 <= year < 50:  # where spreadsheets disagree with each other
             raise CellError(
                 value, f"could be in 19{year} or 20{year}; give the earliest possible year with {option('first_year')}"
             )
-        first_year = 1950
+        first_year = USUAL_FIRST_YEAR
     return first_year + (year - first_year) % 100

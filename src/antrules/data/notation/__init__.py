@@ -1,0 +1,1 @@
+"""Values as people write them: numbers, dates and the words for a blank."""
