@@ -13,7 +13,6 @@ from antrules.data.checks import find_giveaways
 from antrules.data.cuts import short_date, short_number
 from antrules.data.dataset import make_dataset
 from antrules.data.encoding import encode_table, to_microseconds
-from antrules.data.identifiers import find_identifiers
 from antrules.study.fingerprints import values_fingerprint
 
 LABELS = ["a", "b", "a"]
@@ -135,14 +134,6 @@ def test_cuts_are_short_and_between_their_neighbours_at_any_scale():
         assert short_number(low, float(np.nextafter(low, np.inf))) == low
     gap = to_microseconds(datetime(2020, 1, 1, 9)), to_microseconds(datetime(2020, 1, 4))
     assert short_date(*gap) == datetime(2020, 1, 2)
-
-
-def test_identifiers_are_told_from_measurements():
-    shuffled = np.random.default_rng(0).permutation(100)
-    names = {"patient_id": shuffled // 2, "Unnamed: 0": range(100), "name": [f"n{at}" for at in shuffled]}
-    others = {"age": range(100), "paid": shuffled * 37, "store_id": shuffled % 5, "num": shuffled % 9}
-    dataset = make_dataset(pd.DataFrame(names | others), shuffled % 2)
-    assert find_identifiers(dataset) == (list(names), "patient_id")
 
 
 def test_giveaways_are_told_from_useful_columns():

@@ -17,7 +17,9 @@ _CATEGORIES = (
     "zip|zipcode|postcode|postal|fips|city|town|county|district|region|state|province|country|area|type|category|class"
     "|status|plan|segment|channel|source|brand|model|species|diagnosis|icd|occupation|industry|department|grade|level"
 )
-_TIMES = "year|yr|quarter|month|week|day|hour|minute|second|date|time|datetime|timestamp|period|epoch|step|tick|wave"
+_TIMES = (
+    "year|yr|season|quarter|month|week|day|hour|minute|second|date|time|datetime|timestamp|period|epoch|step|tick|wave"
+)
 _QUANTITIES = (
     "age|amount|size|value|score|dose|price|cost|income|salary|wage|balance|revenue|sale|total|count|rank|rate|weight"
     "|height|length|width|depth|distance|area|volume|mass|speed|pressure|temperature|temp|population|pop|duration"

@@ -27,6 +27,10 @@ _MOST_ROWS_A_KEY = 20
 _NEARLY_ALL = 0.95
 # Numbers that are issued in turn fill their range.
 _DENSE_RANGE = 1.25
+_STRAY_STEPS = 0.02
+# Steps lengthen towards an end if they correlate with their place this much, and by this many standard errors.
+_TREND = 0.2
+_TREND_ERRORS = 3.5
 _PROBED_ROWS = 2_000
 
 
@@ -50,7 +54,7 @@ def find_identifiers(dataset: Dataset, use: Collection[str] = (), answers: NDArr
         if column.name in use or not _could_be_identifier(column):
             continue
         values = dataset.values[column.name]
-        if column.kind is Kind.NUMBER and not _are_whole(values[:_PROBED_ROWS]):
+        if column.kind is Kind.NUMBER and not _could_be_numbering(column.name, values):
             continue
         is_known = _is_known(column, values)
         known = values[is_known]
@@ -85,26 +89,45 @@ def without(dataset: Dataset, identifiers: Identifiers) -> Dataset:
 
 
 def is_serial(numbers: Values) -> bool:
-    """Whether whole numbers rise or fall with every row, at a steady pace.
+    """Whether whole numbers rise or fall from row to row, at a steady pace.
 
     A measurement by which a file was sorted does not: its steps are longer in its tails.
     """
-    if len(numbers) < _FEWEST_UNNAMED_KEYS:
+    if len(numbers) < _FEWEST_UNNAMED_KEYS or not _run_one_way(_probe(numbers)):
         return False
-    steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
-    if not (steps > 0).all() or not _are_whole(numbers):
+    steps = np.diff(numbers)
+    if not steps.all() or not _run_one_way(numbers) or not _are_whole(numbers):
         return False
-    sizes = np.log(steps)
+    sizes = np.log(np.abs(steps))
     if _is_dense(numbers, len(numbers)) or np.ptp(sizes) == 0:
         return True
     places = np.linspace(-1, 1, len(steps))
     trend = max(abs(np.corrcoef(sizes, shape)[0, 1]) for shape in (places, places**2))
-    return bool(trend < max(0.2, 3.5 / np.sqrt(len(steps))))
+    return bool(trend < max(_TREND, _TREND_ERRORS / np.sqrt(len(steps))))
+
+
+def _probe(values: Values) -> Values:
+    return values[:: len(values) // _PROBED_ROWS + 1]
+
+
+def _run_one_way(numbers: Values) -> bool:
+    """A few steps may go back, as where one class's block of numbers follows another's."""
+    steps = np.diff(numbers)
+    n_up = np.count_nonzero(steps > 0)
+    n_down = np.count_nonzero(steps < 0)
+    return bool(min(n_up, n_down) < _STRAY_STEPS * max(n_up, n_down))
+
+
+def _could_be_numbering(name: str, values: Values) -> bool:
+    """A quick look, which clears nearly every measurement."""
+    probe = _probe(values)
+    is_named = names.is_key(name) or names.is_owner(name) or names.is_numbering(name)
+    return _are_whole(probe) and (is_named or _run_one_way(probe[~np.isnan(probe)]))
 
 
 def _could_be_identifier(column: Column) -> bool:
     if column.kind is Kind.CATEGORY:
-        return bool(column.categories) and not _GEOMETRY.match(column.categories[0])
+        return len(column.categories) >= _FEWEST_NAMED_OWNERS and not _GEOMETRY.match(column.categories[0])
     return column.kind is Kind.NUMBER and (names.is_key(column.name) or not names.is_quantity(column.name))
 
 
