@@ -106,6 +106,18 @@ def test_a_table_of_counts_gets_the_figures_of_the_expanded_table(antrules):
         assert result["interval"] == pytest.approx(expanded["interval"])
 
 
+def test_rows_that_weigh_nothing_are_not_scored(antrules):
+    table = noise(np.random.default_rng(0), 100).assign(w=np.arange(100) % 4 / 2, y=lambda table: table["a"] > 0)
+    assert fitted(antrules, table, "--weight", "w", "--report", "r.html", "-o", "m.json")["held_out"]["rows"] == 75
+    assert json.loads(antrules("evaluate", "m.json", "t.csv", "--weight", "w", "--json").out)["rows"] == 75
+
+
+def test_a_column_that_goes_blank_in_a_later_period_is_still_estimated(antrules):
+    table = noise(np.random.default_rng(0), 300).assign(day=range(300), y=lambda table: table["a"] > 0)
+    table.loc[260:, "a"] = np.nan
+    assert fitted(antrules, table, "--order", "day", "--report", "r.html")["held_out"]["rows"] == 200
+
+
 def test_the_method_does_not_depend_on_the_clock(antrules, monkeypatch):
     table = sorted_key(np.random.default_rng(0)).sample(1200, replace=True, random_state=0)
     idle = fitted(antrules, table, "--algorithm", "c45")

@@ -18,7 +18,22 @@ def test_formulas_stay_text(text, tmp_path):
 
 
 def test_other_text_is_unchanged(tmp_path):
-    texts = ["-A12", "+49 151 234", "-ve", "-1", "+", "-", "<0", "debt (%)", "children's ward", 'a "b", c', "two\nlines", "a\rb", " Köln ", ""]
+    texts = [
+        "-A12",
+        "+49 151 234",
+        "-ve",
+        "-1",
+        "+",
+        "-",
+        "<0",
+        "debt (%)",
+        "children's ward",
+        'a "b", c',
+        "two\nlines",
+        "a\rb",
+        " Köln ",
+        "",
+    ]
     assert written(pd.DataFrame({"x": texts}), tmp_path / "t.csv") == [[text] for text in ["x", *texts]]
 
 

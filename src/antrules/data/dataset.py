@@ -77,7 +77,8 @@ def labelled_rows(
 
 
 def learn_schema(frame: Frame) -> tuple[Schema, dict[str, Values]]:
-    columns, values = [], _OnDemand() if frame.n_rows >= _MANY_ROWS else {}
+    columns = []
+    values = _OnDemand() if frame.n_rows >= _MANY_ROWS else {}
     for position, name in enumerate(frame.names):
         cells = frame.cells(position)
         column, values[name] = learn_column(name, cells, frame)
@@ -155,7 +156,7 @@ def _check_shape(frame: Frame, labels: pd.Series) -> None:
 
 
 def frame_rows(frame: Frame, rows: NDArray[np.intp]) -> Frame:
-    return replace(frame, n_rows=len(rows), cells=lambda position: frame.series(position).iloc[rows])
+    return replace(frame, n_rows=len(rows), index=None, cells=lambda position: frame.series(position).iloc[rows])
 
 
 def encode_labels(series: pd.Series) -> tuple[Target, NDArray[np.int64]]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from antrules.data import column_names as names
 from antrules.data.dataset import Dataset
 from antrules.data.encoding import encode, learn_column
+from antrules.data.frames import as_frame
 from antrules.data.identifiers import is_serial
 from antrules.data.schema import Column, Kind
 
@@ -30,7 +31,7 @@ _FAR_SHARE = 0.05
 def time_numbers(order: pd.Series) -> Floats:
     """Dates, numbers, ordered categories or text such as 2020-12-31, as numbers that sort in the same way."""
     name = str(order.name or "order")
-    column, values = learn_column(name, order, {}, False)
+    column, values = learn_column(name, order, as_frame(order.to_frame(name)))
     if column.kind is Kind.CATEGORY:
         kind = Kind.NUMBER if column.coded else Kind.DATE
         values = encode(Column(name, kind), order.astype(object))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from antrules.data.frames import USE
 from antrules.data.splits import N_FOLDS
 from antrules.errors import InputError
 from antrules.model.base import Model
@@ -55,8 +56,12 @@ def design_for(learner: Any, X: Any, y: Any, groups: Any, order: Any, sample_wei
     task = task_of(learner)
     if task is None:
         raise InputError(f"this needs an estimator that predicts, not a {type(learner).__name__}")
-    table = settled(labelled_table("table", X, y, task, groups=groups, order=order, weights=sample_weight))
-    return Design(table, getattr(getattr(learner, "model_", None), "used_columns", ()))
+    table = labelled_table("table", X, y, task, groups=groups, order=order, weights=sample_weight)
+    used = getattr(getattr(learner, "model_", None), "used_columns", ())
+    # If the fitted model uses a column that is named for a role, so must its refits.
+    named = [role for role in (groups, order, sample_weight) if isinstance(role, str) and role in used]
+    table.inputs.attrs[USE] = (*table.inputs.attrs.get(USE, ()), *named)
+    return Design(settled(table), used)
 
 
 def estimate_by(learner: Any, design: Design, seed: int = 0, folds: int | None = None) -> Estimate:

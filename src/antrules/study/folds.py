@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from antrules.data.blanks import allow_blank
 from antrules.data.splits import Fold, Part
 from antrules.errors import InputError
 from antrules.learners.advice import NoRuleWarning
@@ -71,7 +72,8 @@ def fit_fold(learner: Any, table: Table, fold: Fold, inputs: pd.DataFrame | None
         learner.fit(training, labels, **arguments)
         seconds = time.perf_counter() - started
         cpu_seconds = time.process_time() - cpu_started
-    predictions = predict(learner, inputs.take(fold.test.rows), truth)
+    with allow_blank(*map(str, inputs.columns)):  # a column's only blanks may fill a small fold
+        predictions = predict(learner, inputs.take(fold.test.rows), truth)
     return FoldResult(learner, table, fold.test, predictions, seconds, cpu_seconds)
 
 

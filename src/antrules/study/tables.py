@@ -30,7 +30,7 @@ class Table:
         folds: Each row's fold, for published splits. By default they are dealt.
         tested: Test only on these folds.
         groups, order, weights: Each row's group, time and weight, or the name of the input column that holds them.
-        left_out: The input columns that are no predictors. `settled` finds them.
+        left_out: The identifiers among the inputs. `settled` finds them.
         notices: What `settled` did unasked.
     """
 
@@ -92,10 +92,9 @@ def settled(table: Table) -> Table:
     use = table.inputs.attrs.get(USE, ())
     named = [role for role in (table.groups, table.order, table.weights) if isinstance(role, str)]
     table = _with_weights(table, _weights(table))
-    table = replace(table, groups=_groups(table), order=_times(table), left_out=tuple(set(named) - set(use)))
-    if not len(table.predictors.columns):
-        raise InputError("there is no column to learn from")
-    found = find_identifiers(encoded(table.predictors, table.truth), use, table.truth.outcomes())
+    inputs = table.inputs.drop(columns=[name for name in table.inputs if str(name) in set(named) - set(use)])
+    table = replace(table, inputs=inputs, groups=_groups(table), order=_times(table))
+    found = find_identifiers(encoded(inputs, table.truth), use, table.truth.outcomes())
     notices = list(table.notices)
     if found.left_out:
         notices.append(
@@ -108,7 +107,7 @@ def settled(table: Table) -> Table:
             f"{found.key!r} repeats, so its {table.groups.max() + 1} values group the rows, and each group stays in "
             "one fold. To group by another column, name it with --group."
         )
-    return replace(table, left_out=(*sorted(table.left_out or ()), *found.left_out), notices=tuple(notices))
+    return replace(table, left_out=tuple(found.left_out), notices=tuple(notices))
 
 
 def encoded(inputs: pd.DataFrame | Frame, truth: Truth, weights: Any = None, groups: Any = None) -> Dataset:
