@@ -43,12 +43,62 @@ def test_agrees_with_brute_force(seed):
 def test_measures_and_density():
     rows = [(0, "A", 1, 5), (0, "B", 3, 8), (1, "A", 2, 6), (1, "B", 4, 7), (2, "A", 1, 2), (2, "B", 3, 4)]
     found = mine_intervals(table(rows), 2)
-    assert found.to_frame().iloc[2].tolist() == ["A+ B+ A- B-", 2, 2, 2 / 3, 2 / 3, 2 / 3, "A overlaps B"]
+    assert found.to_frame().iloc[0, :7].tolist() == ["A+ B+ A- B-", 2, 2, 2 / 3, 2 / 3, 2 / 3, "A overlaps B"]
     assert found.density("A+ B+ A- B-", "A+")(1.5) == pytest.approx(0.4394, abs=1e-4)
     assert len(mine_intervals(table(rows).assign(location=list("kl") * 3), 2, max_distance=0)) == 2
     assert mine_intervals(table([]), 1).to_frame().empty
     with pytest.raises(InputError, match="raise min_support"):
         mine_intervals(table(rows), 1, max_patterns=2)
+
+
+def home(n_days):
+    """The amplifier runs within the television's time. The rest keep to their own hours, whatever else is on."""
+    rng = random.Random(0)
+    rows = []
+    for day in range(n_days):
+        evening = rng.uniform(17, 21)
+        hours = {"tv": (evening, 2), "amplifier": (evening + 0.1, 1.8), "heating": (rng.uniform(4, 5), 19)}
+        hours |= {"kettle": (rng.uniform(6, 8), 0.1), "oven": (rng.uniform(11, 13), 1)}
+        rows += [(label, 24 * day + start, 24 * day + start + length) for label, (start, length) in hours.items()]
+    return read_intervals(pd.DataFrame(rows, columns=["label", "start", "end"]), window=24)
+
+
+def test_pairs_that_run_together_come_before_those_that_only_share_a_day():
+    frame = mine_intervals(home(20), 18).to_frame()
+    assert frame["relations"][0] == "tv contains amplifier"
+    assert frame["excess"][0] > 0.8
+    assert frame["together"][0] > 0.6
+    assert frame["intervals"].drop_duplicates().tolist() == [2, 3, 4, 1]
+    routine = frame.set_index("relations").loc["kettle before oven"]
+    # Always so on another day, and half of the time at a random hour.
+    assert (routine["probability"], routine["together"]) == (1, 0)
+    assert routine["chance"] == pytest.approx(0.75, abs=0.08)
+
+
+def test_a_chance_does_not_depend_on_what_else_is_mined():
+    pairs = mine_intervals(home(20), 18, max_intervals=2).to_frame().set_index("pattern")
+    more = mine_intervals(home(20), 2, max_intervals=3).to_frame().set_index("pattern")
+    assert more.loc[pairs.index].equals(pairs)
+
+
+def test_closed_and_maximal_patterns_have_no_extension_as_frequent_or_frequent_at_all():
+    rows = [
+        (day, label, at, at + 1) for day, labels in enumerate(["ABC", "ABC", "AB"]) for at, label in enumerate(labels)
+    ]
+    found = {kind: mine_intervals(table(rows), 2, kind).to_frame() for kind in ("closed", "maximal")}
+    assert found["closed"]["pattern"].tolist() == ["A+ (A- B+) B-", "A+ (A- B+) (B- C+) C-"]
+    assert found["closed"]["confidence"].tolist() == [1, 2 / 3]
+    assert found["maximal"]["pattern"].tolist() == ["A+ (A- B+) (B- C+) C-"]
+    with pytest.raises(InputError, match="kind"):
+        mine_intervals(table(rows), 2, "shut")
+
+
+def test_unusual_times_are_read_by_their_format(tmp_path):
+    (path := tmp_path / "use.csv").write_text("label,start,end\ntv,28-11-2021:09.15,28-11-2021:09.45\n")
+    with pytest.raises(InputError, match="--time-format"):
+        read_intervals(path)
+    data = read_intervals(path, time_format="%d-%m-%Y:%H.%M")
+    assert data.to_frame().to_numpy().tolist() == [["2021-11-28T00:00:00", "tv", 33_300, 35_100]]
 
 
 def test_power_readings_become_intervals():

@@ -2,10 +2,18 @@
 
 from math import ceil
 from numbers import Integral, Real
+from typing import Literal, get_args
 
-from antrules.errors import InputError
+from antrules.errors import InputError, unknown_name
 
 MAX_PATTERNS = 5_000_000
+
+Kind = Literal["frequent", "closed", "maximal"]
+
+
+def require_kind(kind: str) -> None:
+    if kind not in get_args(Kind):
+        raise unknown_name("kind", kind, get_args(Kind))
 
 
 def support_count(min_support: float, n_sequences: int) -> int:

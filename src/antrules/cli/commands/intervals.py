@@ -19,7 +19,7 @@ from antrules.patterns.intervals.density import TimeDensity
 from antrules.patterns.intervals.mining import mine_intervals
 from antrules.patterns.intervals.readings import intervals_from_power
 from antrules.patterns.intervals.results import IntervalPatterns
-from antrules.patterns.settings import MAX_PATTERNS
+from antrules.patterns.settings import MAX_PATTERNS, Kind
 
 
 def intervals(
@@ -28,6 +28,7 @@ def intervals(
     *,
     min_support: str,
     output: Output = None,
+    kind: Kind = "frequent",
     max_intervals: int = 4,
     max_span: float | None = None,
     max_distance: float | None = None,
@@ -48,6 +49,7 @@ def intervals(
         file: A table with label, start and end; or, with --threshold, with label, time and power.
         min_support: A count of days or sequences (20) or a share of them (0.2 or 20%).
         output: Write here instead of to standard output. A name ending in .json also gets every endpoint's times.
+        kind: Closed patterns have no extension of equal support; maximal ones have no frequent extension.
         max_intervals: The most intervals in a pattern.
         max_span: The most time from first start to last end. Dates count in seconds.
         max_distance: The furthest apart that two labels may be; 0 means the same location.
@@ -72,7 +74,7 @@ def intervals(
     refuse_empty(file, len(data), "intervals")
     limits: dict[str, Any] = {"max_span": max_span, "max_distance": max_distance, "max_patterns": max_patterns}
     with announcing_compilation():
-        found = mine_intervals(data, parse_support(min_support), max_intervals=max_intervals, **limits)
+        found = mine_intervals(data, parse_support(min_support), kind, max_intervals=max_intervals, **limits)
         if output is not None and output.suffix.lower() == ".json":
             _write_json(found, output)
         else:
@@ -80,7 +82,7 @@ def intervals(
         if plot:
             drawn = found.occurrences(pattern) if pattern else data.to_frame()
             save_figure(plot_timeline(drawn, data.day_start, pattern or ""), plot)
-    notice(f"{len(found):,} patterns in {len(data):,} sequences.")
+    notice(f"{len(found):,} {kind} patterns in {len(data):,} sequences.")
 
 
 def _medians(found: IntervalPatterns, row: int) -> str:

@@ -14,11 +14,11 @@ from antrules.io.writing import write_csv
 from antrules.patterns.sequences.constraints import Timing
 from antrules.patterns.sequences.database import SequenceDatabase
 from antrules.patterns.sequences.matching import Matcher
-from antrules.patterns.sequences.mining import Kind, mine_sequences
+from antrules.patterns.sequences.mining import mine_sequences
 from antrules.patterns.sequences.spmf import read_spmf, write_spmf
 from antrules.patterns.sequences.tables import read_sequences
 from antrules.patterns.sequences.text import pattern_text
-from antrules.patterns.settings import MAX_PATTERNS
+from antrules.patterns.settings import MAX_PATTERNS, Kind
 
 
 def sequences(

@@ -26,7 +26,8 @@ def quoted(label: str) -> str:
 
 
 def spans(steps: Steps) -> list[Span]:
-    group, found = 0, []
+    group = 0
+    found = []
     opened: dict[int, tuple[int, int]] = {}
     for at, step in enumerate(steps):
         group += not step & JOINS
@@ -39,7 +40,8 @@ def spans(steps: Steps) -> list[Span]:
 
 
 def without(steps: Steps, span: Span) -> Steps:
-    rest, new_group = [], False
+    rest = []
+    new_group = False
     for at, step in enumerate(steps):
         new_group |= not step & JOINS
         if at not in (span.opens, span.closes):

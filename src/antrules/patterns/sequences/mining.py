@@ -1,12 +1,12 @@
 """Mine sequential patterns."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from antrules.errors import InputError, unknown_name
+from antrules.errors import InputError
 from antrules.kernels.arrays import Ints
 from antrules.kernels.threads import thread_count
 from antrules.parameters import require_whole
@@ -18,9 +18,8 @@ from antrules.patterns.sequences.index import build_index, count_items
 from antrules.patterns.sequences.search import CLOSED, FREQUENT, LEAVES, MAXIMAL, SUPPORT, Goal
 from antrules.patterns.sequences.tables import as_database
 from antrules.patterns.sequences.workers import Search
-from antrules.patterns.settings import MAX_PATTERNS, support_count
+from antrules.patterns.settings import MAX_PATTERNS, Kind, require_kind, support_count
 
-Kind = Literal["frequent", "closed", "maximal"]
 _KINDS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL}
 
 
@@ -62,8 +61,7 @@ def mine_sequences(
             pattern  length  support
     0  ((a,), (c,))       2        2
     """
-    if kind not in _KINDS:
-        raise unknown_name("kind", kind, _KINDS)
+    require_kind(kind)
     require_whole("max_patterns", max_patterns, 1)
     shape = Shape(min_length, max_length, _as_items(required))
     timing = Timing(max_gap, min_interval, max_interval, max_span)
