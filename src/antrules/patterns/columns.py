@@ -11,8 +11,7 @@ import pandas as pd
 
 from antrules.data.frames import NOTICES, as_frame
 from antrules.data.spellings import may_have_variants, merge_spellings
-from antrules.errors import InputError, unknown_name
-from antrules.io.options import option
+from antrules.errors import InputError, option, unknown_name
 from antrules.io.reading import nearest_name, read_table
 from antrules.kernels.arrays import Flags, Floats
 

@@ -7,9 +7,8 @@ from pathlib import Path
 from sys import intern
 from xml.parsers import expat
 
-from antrules.errors import InputError
+from antrules.errors import InputError, option
 from antrules.io.files import FilePath
-from antrules.io.options import option
 from antrules.patterns.processes.lifecycle import Event, completed, last_stages
 
 _ACTIVITY = "concept:name"
