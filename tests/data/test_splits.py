@@ -36,6 +36,19 @@ def test_copies_stay_in_one_fold(is_coarse):
     assert not any(shared(originals, fold) for fold in folds)
 
 
+def test_a_resampled_table_of_few_columns_keeps_its_copies_together():
+    chance = np.random.default_rng(0)
+    table = chance.integers(0, 2, (200, 12))
+    originals = chance.integers(0, 200, 600)
+    folds = Dealer(make_dataset(table[originals], noise(200)[1][originals])).deal()
+    assert not any(shared(originals, fold) for fold in folds)
+
+
+def test_rows_that_repeat_as_chance_has_it_are_independent():
+    table = np.random.default_rng(0).integers(0, 2, (600, 8))
+    assert not Dealer(make_dataset(table, table.sum(axis=1) % 2)).has_copies
+
+
 def test_groups_stay_in_one_fold_with_the_groups_that_hold_their_copies():
     table, labels = noise(100)
     originals = np.arange(120) % 100

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from antrules.data.dataset import Dataset
 from antrules.data.identity import row_keys
 from antrules.data.subsets import deal_folds, numbered, subset
-from antrules.data.weights import Evidence, weigh
+from antrules.data.weights import Evidence, may_be_copies, weigh
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
@@ -60,6 +60,7 @@ class Dealer:
         self._order = order
         self._strata = numbered(dataset.labels) if answers is None else _bands(answers)
         evidence = weigh(dataset, answers)
+        evidence = evidence._replace(are_copies=may_be_copies(dataset, evidence))
         copies = _copies(dataset, evidence)
         self.has_copies = bool(copies.max() + 1 < dataset.n_rows)
         self.units = copies if dataset.groups is None else _joined(dataset.groups, copies)

@@ -35,6 +35,8 @@ _HEAVIEST_MULTIPLE = 20
 _HEAVIEST_QUANTILE = 0.98
 # A few repeats leave counts as they are.
 _NEGLIGIBLE_UNIT = 1.5
+# Drawn by chance, rows that fill under half of the possible cells repeat less than 1.4 times on average.
+_BEYOND_CHANCE = 1.5
 _PROBED_ROWS = 10_000
 
 
@@ -97,8 +99,29 @@ def _can_coincide(dataset: Dataset, examples: Positions, totals: Floats, disagre
         return True
     if len(totals) <= _FEW_KINDS and np.median(totals) >= _OFTEN:
         return True
-    # Would independent columns give even one pair of identical rows?
-    log_pairs = 2 * math.log(len(examples))
+    return _give_pairs(dataset, examples, 1)
+
+
+def may_be_copies(dataset: Dataset, evidence: Evidence) -> bool:
+    """Whether folds should keep identical rows together. They err on the safe side, as a search need not.
+
+    In a resampled table of few columns, some rows coincide by chance, but far more repeat than chance explains.
+    """
+    if evidence.are_copies:
+        return True
+    examples = evidence.examples
+    if len(examples) <= _FEW_KINDS or not _BEYOND_CHANCE <= evidence.observations.mean() < _OFTEN:
+        return False
+    patterns = _numbered(row_keys(dataset)[examples])[0]
+    disagrees = np.bincount(patterns)[patterns] > 1
+    if np.average(disagrees, weights=evidence.observations) >= _DISAGREEING_SHARE:
+        return False
+    return not _give_pairs(dataset, examples, len(examples) / 2)
+
+
+def _give_pairs(dataset: Dataset, examples: Positions, n_pairs: float) -> bool:
+    """Whether independent columns would give this many pairs of identical rows."""
+    log_pairs = math.log(len(examples) ** 2 / n_pairs)
     for column in dataset.schema.columns:
         counts = np.unique(dataset.values[column.name][examples[:_PROBED_ROWS]], return_counts=True)[1]
         log_pairs += math.log(np.square(counts / counts.sum()).sum())

@@ -29,7 +29,7 @@ class Sample(NamedTuple):
         return Sample(self.weights[rows], self.counts[rows], None if self.units is None else self.units[rows])
 
     def effective_size(self, values: NDArray[Any]) -> float:
-        """How many independent rows would give the mean of these values as precisely, after Korn and Graubard."""
+        """How many independent rows would give the mean of these values as precisely, by the design effect."""
         if not len(values):
             return 0.0
         shares = self.weights / self.weights.sum()
