@@ -99,3 +99,11 @@ def test_amounts_and_rare_events_are_spread_evenly():
     for fold in Dealer(make_dataset(*noise(200)), np.column_stack([times, events])).deal():
         assert events[fold.test.rows].sum() == 2
         assert 17 <= (times[fold.test.rows] > np.median(times)).sum() <= 23
+
+
+def test_a_hold_out_keeps_copies_together_and_a_row_of_each_class():
+    table = np.random.default_rng(0).normal(size=(41, 3)).repeat(3, axis=0)
+    labels = np.append(np.arange(40) % 2, 2).repeat(3)
+    training, test = Dealer(make_dataset(table, labels)).hold_out(0.75, seed=0)
+    assert np.bincount(labels[training.rows]).tolist() == [15, 15, 3]
+    assert set(training.rows // 3).isdisjoint(test.rows // 3)

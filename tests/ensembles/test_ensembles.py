@@ -61,7 +61,7 @@ def test_one_stage_is_the_same_in_both_ensembles():
 
 
 def test_a_label_does_not_reach_its_own_new_columns():
-    dataset, folds = deal(make_dataset(TABLE, LABELS), 0)
+    dataset, folds, _ = deal(make_dataset(TABLE, LABELS), 0)
     groups = plan_stage(dataset.schema.columns, 6, 4, np.random.default_rng(0))
     changed = replace(dataset, labels=np.where(folds == 0, (dataset.labels + 1) % 3, dataset.labels))
     before, after = (np.hstack(stacking.out_of_fold(rows, groups, folds, 1)) for rows in (dataset, changed))
@@ -70,9 +70,26 @@ def test_a_label_does_not_reach_its_own_new_columns():
 
 def test_repeated_rows_are_spread_over_the_folds():
     table, labels = [[0]] * 50 + [[1]] * 50, list("a" * 40 + "b" * 10 + "a" * 9 + "b" * 40 + "c")
-    dataset, folds = deal(make_dataset(table, labels), 0)
-    assert np.ptp(pd.crosstab(dataset.labels, folds, dataset.weights, aggfunc="sum").fillna(0), axis=1).max() == 1
+    dataset, folds, _ = deal(make_dataset(table, labels), 0)
+    shares = pd.crosstab(dataset.labels, folds, dataset.weights, aggfunc="sum").fillna(0)
+    assert shares.sum(axis=1).tolist() == [49, 50, 1]
+    assert (shares[:2] >= 10).all(axis=None)
     assert MSMRLClassifier(**SMALL).fit(table, labels).predict([[0], [1]]).tolist() == ["a", "b"]
+
+
+def test_copies_and_groups_stay_in_one_fold():
+    table = np.random.default_rng(0).normal(size=(60, 3))
+    labels = np.arange(60) % 2
+    copied = deal(make_dataset(table.repeat(5, axis=0), labels.repeat(5)), 0)
+    grouped = deal(replace(make_dataset(table, labels), groups=np.arange(60) // 5), 0)
+    assert pd.Series(copied.folds).groupby(copied.evidence.values["x0"]).nunique().tolist() == [1] * 60
+    assert pd.Series(grouped.folds).groupby(grouped.evidence.groups).nunique().tolist() == [1] * 12
+
+
+def test_members_print_the_users_counts():
+    weights = np.append(10_000, np.full(len(LABELS) - 1, 10))
+    model = MSMRLClassifier(**SMALL, n_stages=1).fit(TABLE, LABELS, weights).model_
+    assert model.members[0].model.tree.counts.sum() == pytest.approx(weights.sum(), rel=1e-5)
 
 
 def test_the_printed_recipe_gives_the_probabilities(model):

@@ -10,6 +10,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import Function, GeneticClassifier, InputError, load, make_learner
 from antrules.export import plot_effectiveness, to_pmml, to_sql
+from antrules.model.conditions import Condition
+from antrules.model.predicates.expressions import Call, node_count
 from antrules.model.storage.files import from_json, to_json
 
 STRATEGIES = ("best", "vote", "list")
@@ -152,3 +154,35 @@ def test_the_front_is_plotted_from_a_saved_model():
         assert (np.diff(line.get_ydata()) > 0).all()
     with pytest.raises(InputError, match="cannot be written as pmml"):
         to_pmml(learner.model_)
+
+
+def test_a_set_of_categories_is_one_test():
+    codes = np.arange(400) % 20
+    table = pd.DataFrame({"region": [f"r{code}" for code in codes]})
+    learner = fitted(table, codes % 2, generations=10)
+    assert learner.score(table, codes % 2) == 1
+    assert learner.model_.n_conditions == 1
+    assert " in {" not in str(fitted(table, codes % 2, functions="=,and", generations=10).model_)
+
+
+def bands():
+    """Six classes in a grid, which no rule of one test can tell apart."""
+    table = numbers(600)
+    return table, (table["a"] > 5) * 3 + (table["b"] > 3.5) + (table["b"] > 6.5)
+
+
+def test_the_list_narrows_broad_rules():
+    learner = fitted(*bands(), generations=0)
+    assert not set(learner.model_.to_frame()["conditions"][:-1]) <= set(learner.archive_["conditions"])
+    assert learner.score(*bands()) > 0.85
+
+
+@pytest.mark.parametrize("limit", [{"max_nodes": 7}, {"max_depth": 3}, {"functions": "compare,or"}])
+def test_narrowed_rules_keep_the_limits(limit):
+    def depth(part):
+        return 1 + max(map(depth, part.arguments)) if isinstance(part, Call) else 1 + isinstance(part, Condition)
+
+    model = fitted(*bands(), generations=3, **limit).model_
+    assert max(node_count(rule, model.schema) for rule in model.predicates) <= limit.get("max_nodes", 31)
+    assert max(map(depth, model.predicates)) <= limit.get("max_depth", 6)
+    assert (" AND " in str(model)) == ("functions" not in limit)

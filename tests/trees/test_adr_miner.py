@@ -93,3 +93,15 @@ def test_a_classifier_that_fails_on_some_subsets_or_on_all():
 @parametrize_with_checks([ADRMinerClassifier(n_ants=2, iterations=2)])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_weights_reach_the_classifiers_and_copies_share_their_fate():
+    table, labels = blobs()
+    weights = np.arange(80) % 3
+    learner = ADRMinerClassifier(iterations=2, random_state=0).fit(table, labels, weights)
+    assert not learner.support_[weights == 0].any()
+    assert learner.model_.tree.counts.sum() == weights[learner.support_].sum()
+    repeated = ADRMinerClassifier(iterations=2, random_state=0).fit(table.repeat(weights, 0), labels.repeat(weights))
+    assert repeated.support_.tolist() == learner.support_.repeat(weights).tolist()
+    with pytest.raises(InputError, match="KNeighborsClassifier takes no sample_weight"):
+        ADRMinerClassifier(KNeighborsClassifier()).fit(table, labels, weights)

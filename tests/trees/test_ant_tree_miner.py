@@ -44,7 +44,9 @@ def best_quality(learner):
 def test_the_weather_tree():
     leaves = C45Classifier().fit(*weather()).model_.tree.counts
     charge = sum(pessimistic_errors(counts.sum(), counts.min()) for counts in leaves)
-    assert tree_quality(Measure.PESSIMISTIC, charge, 0, 9, 14) == pytest.approx(0.6149, abs=1e-4)
+    assert tree_quality(GrowerSettings(2, 3, 0.25, Measure.PESSIMISTIC), charge, 0, 9, 14) == pytest.approx(
+        0.6149, abs=1e-4
+    )
     learner = AntTreeMinerClassifier(min_cases=2, heuristic="none", random_state=0).fit(*weather())
     found = sum(pessimistic_errors(counts.sum(), counts.min()) for counts in learner.model_.tree.counts)
     assert found <= charge + 1e-9
@@ -86,7 +88,7 @@ def test_the_ten_measures(name, expected):
         settings=GrowerSettings(2, 3, 0.25, measure), deviate=0.6925, status=[SimpleNamespace(prior=0.4)]
     )
     first, second = np.sum([leaf_sums(grower, 0, counts) for counts in ([10, 30], [50, 10])], axis=0)
-    assert tree_quality(measure, first, second, 40, 100) == pytest.approx(expected, abs=1e-4)
+    assert tree_quality(grower.settings, first, second, 40, 100) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", MEASURES)
@@ -97,7 +99,7 @@ def test_the_reported_quality_is_that_of_the_printed_trees(name):
         status = [SimpleNamespace(prior=prior)]
         grower = SimpleNamespace(settings=GrowerSettings(2, 3, 0.25, measure), deviate=0.6925, status=status)
         sums = np.sum([leaf_sums(grower, 0, counts) for counts in tree.counts if counts.any()], axis=0)
-        assert tree_quality(measure, *sums, prior * 150, 150) == pytest.approx(reported, abs=1e-4)
+        assert tree_quality(grower.settings, *sums, prior * 150, 150) == pytest.approx(reported, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["accuracy", "log_loss", "quadratic", "jaccard", "pessimistic"])
@@ -172,3 +174,35 @@ def test_bad_settings(setting):
 @parametrize_with_checks([AntTreeMinerClassifier(iterations=10), AntTreeMinerMClassifier(iterations=10)])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def jaccard(tp, fp, fn, tn):
+    return tp / (tp + fp + fn)
+
+
+@pytest.mark.parametrize("mode", ["local", "integrated"])
+def test_a_plain_function_is_a_measure(mode):
+    own, built_in = (
+        AntTreeMinerMClassifier(quality=quality, mode=mode, iterations=5, random_state=0).fit(*awkward(1))
+        for quality in (jaccard, "jaccard")
+    )
+    assert str(own.model_) == str(built_in.model_)
+    assert best_quality(own) == pytest.approx(best_quality(built_in))
+    assert own.model_.origin["settings"]["quality"] == "jaccard"
+
+
+def test_a_measure_that_is_no_number_counts_as_nothing_and_a_bad_one_is_refused():
+    learner = AntTreeMinerMClassifier(quality=lambda tp, fp, fn, tn: (tp - tp) / (fp - fp), iterations=2)
+    assert best_quality(learner.fit(*weather())) == [0, 0]
+    with pytest.raises(InputError, match="cannot compile"):
+        AntTreeMinerMClassifier(quality=lambda tree: 1).fit(*weather())
+    with pytest.raises(InputError, match="quality"):
+        AntTreeMinerMClassifier(quality="own").fit(*weather())
+
+
+def test_a_table_of_counts_is_shared_with_the_hold_out():
+    table = pd.DataFrame({"x": list("aabb")})
+    learner = AntTreeMinerMClassifier(validation_fraction=0.5, iterations=2, random_state=0)
+    model = learner.fit(table, [0, 1, 0, 1], [900, 100, 100, 900]).model_
+    assert model.predict(table).tolist() == [0, 0, 1, 1]
+    assert model.trees[0].counts.tolist() == [[100, 900], [900, 100]]

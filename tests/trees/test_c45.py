@@ -7,7 +7,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tree_tables import weather
 
-from antrules import C45Classifier, InputError
+from antrules import C45Classifier, InputError, make_learner
 from antrules.search.shared.quality import pessimistic_errors
 from antrules.search.trees import c45
 
@@ -24,8 +24,8 @@ def test_the_weather_tree():
         "2. |   windy = T THEN no  [no: 2]",
         "3. |   windy = F or otherwise THEN yes  [yes: 3]",
         "outlook = sunny or otherwise",
-        "4. |   humidity <= 75 THEN yes  [yes: 2]",
-        "5. |   humidity > 75 THEN no  [no: 3]",
+        "4. |   humidity <= 76 THEN yes  [yes: 2]",
+        "5. |   humidity > 76 THEN no  [no: 3]",
     ]
     assert (model.n_nodes, model.n_rules, model.n_conditions) == (8, 5, 9)
 
@@ -120,7 +120,10 @@ def test_growth_matches_a_naive_version(seed):
     splits, errors = naive_tree([(row, 1.0) for row in table.assign(y=labels).to_dict("records")], list(table), table)
     tree = C45Classifier(prune=False).fit(table, labels).model_.tree
     tests = [tree.test(children[0]) for children in tree.children if children]
-    found = [(test.column, test.value if test.column.startswith("n") else None) for test in tests]
+    highest_below = {
+        test: table[test.column][table[test.column] <= test.value].max() for test in tests if test.column[0] == "n"
+    }
+    found = [(test.column, highest_below.get(test)) for test in tests]
     assert len(splits) > 3
     assert Counter(found) == Counter(splits)
     assert tree.counts.sum() - tree.counts.max(axis=1).sum() == pytest.approx(errors, abs=1e-3)
@@ -166,3 +169,21 @@ def test_bad_settings(setting):
 @parametrize_with_checks([C45Classifier()])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("name", ["c45", "ant-tree-miner", "ant-tree-miner-m"])
+@pytest.mark.parametrize("last_low", [4.2, 4.3, 4.4])
+def test_a_32_bit_value_takes_the_same_branch(name, last_low):
+    table = pd.DataFrame({"v": np.tile(np.arange(60) / 10, 3)})
+    for learnt in (table, table.astype(np.float32)):
+        model = make_learner(name, random_state=0).fit(learnt, table["v"] > last_low).model_
+        assert model.predict(table.astype(np.float32)).tolist() == model.predict(table).tolist()
+
+
+@pytest.mark.parametrize("name", ["c45", "ant-tree-miner", "prism-ctc", "fuzzy", "genetic"])
+def test_the_printed_counts_are_the_users_own(name):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)))
+    weights = np.append(10_000, np.full(99, 3))
+    model = make_learner(name, random_state=0).fit(table, table[0] > 0, weights).model_
+    counts = model.to_frame()["training_rows"]
+    assert counts.sum() == weights.sum()

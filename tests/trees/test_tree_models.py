@@ -79,7 +79,7 @@ def test_saving(models, tmp_path):
         lambda nodes: nodes[1].update(depth=3),
         lambda nodes: nodes[1].update(counts=[1]),
         lambda nodes: nodes[1]["if"].update(value="rain"),
-        lambda nodes: nodes[-1]["if"].update(value=76),
+        lambda nodes: nodes[-1]["if"].update(value=77),
     ],
 )
 def test_a_damaged_tree_is_refused(damage):
@@ -100,7 +100,7 @@ def test_an_unseen_category_takes_the_otherwise_branch():
     model = make_learner("c45").fit(table, labels).model_
     explained = model.explain(table[:2].assign(outlook="fog"))
     assert explained["rule"].tolist() == [4, 5]
-    assert explained["text"][0] == "IF outlook not in {overcast, rain} AND humidity <= 75 THEN yes"
+    assert explained["text"][0] == "IF outlook not in {overcast, rain} AND humidity <= 76 THEN yes"
 
 
 def test_the_picture_shows_every_leaf(models):

@@ -44,6 +44,11 @@ class Dataset:
     def n_classes(self) -> int:
         return len(self.target.classes)
 
+    @property
+    def all_weights(self) -> NDArray[np.float64]:
+        """`weights`, spelt out even when all are 1."""
+        return np.ones(self.n_rows) if self.weights is None else self.weights
+
     def class_totals(self) -> NDArray[np.float64]:
         return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
 

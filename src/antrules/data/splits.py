@@ -1,5 +1,6 @@
 """The one dealer of folds. A test row is never a copy of a training row, of its group, or from before it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -61,6 +62,7 @@ class Dealer:
         self._strata = numbered(dataset.labels) if answers is None else _bands(answers)
         evidence = weigh(dataset, answers)
         evidence = evidence._replace(are_copies=may_be_copies(dataset, evidence))
+        self._worth = evidence.weights / dataset.all_weights
         copies = _copies(dataset, evidence)
         self.has_copies = bool(copies.max() + 1 < dataset.n_rows)
         self.units = copies if dataset.groups is None else _joined(dataset.groups, copies)
@@ -82,12 +84,35 @@ class Dealer:
             folds = [self.fold(assigned != fold, assigned == fold) for fold in range(n_folds)]
         return [fold for fold in folds if len(fold.training.rows) and len(fold.test.rows)]
 
+    def hold_out(self, share: float, seed: int) -> Fold:
+        """That share of each class's units as the test, which may be empty. Every class keeps a unit to learn from."""
+        rng = np.random.default_rng(seed)
+        strata = self._unit_strata()
+        is_held_out = np.zeros(len(strata), np.bool_)
+        for stratum in np.unique(strata):
+            units = np.flatnonzero(strata == stratum)
+            is_held_out[rng.choice(units, min(round(share * len(units)), len(units) - 1), replace=False)] = True
+        is_test = is_held_out[self.units]
+        if self.counts is None:
+            return self.fold(~is_test, is_test)
+        assert self._weights is not None
+        tested = is_test + rng.binomial(self.counts - 1, share)
+        each = self._weights / self.counts
+        return Fold(_weighing(each * (self.counts - tested)), _weighing(each * tested))
+
+    def as_evidence(self, part: Part) -> Part:
+        """The part with the weights that a search should use, as judged on the whole table."""
+        return Part(part.rows, self._worth[part.rows] * (1.0 if part.weights is None else part.weights))
+
     def _assign(self, n_folds: int, seed: int) -> Positions:
-        """Each row's fold. A unit counts under its rarest class, so that every fold gets some of that."""
+        """Each row's fold."""
+        return deal_folds(self._unit_strata(), n_folds, seed)[self.units]
+
+    def _unit_strata(self) -> Positions:
+        """A unit counts under its rarest class, so that every fold gets some of that."""
         sizes = np.bincount(self._strata)
         rarest_first = np.argsort(sizes[self._strata], kind="stable")
-        examples = rarest_first[np.unique(self.units[rarest_first], return_index=True)[1]]
-        return deal_folds(self._strata[examples], n_folds, seed)[self.units]
+        return self._strata[rarest_first[np.unique(self.units[rarest_first], return_index=True)[1]]]
 
     def _sharing_counts(self, counts: NDArray[np.int64], n_folds: int, seed: int) -> list[Fold]:
         """Each observation falls into a fold by chance, as it would if it had a row of its own."""
@@ -121,6 +146,14 @@ class Dealer:
     def _part(self, is_chosen: NDArray[np.bool_]) -> Part:
         rows = np.flatnonzero(is_chosen)
         return Part(rows, None if self._weights is None else self._weights[rows])
+
+
+def end_to_end(parts: Sequence[Part]) -> tuple[Part, Positions]:
+    """The parts as one, and which of them each of its rows came from."""
+    rows = np.concatenate([part.rows for part in parts])
+    weights = np.concatenate([np.ones(len(part.rows)) if part.weights is None else part.weights for part in parts])
+    sources = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
+    return Part(rows, None if (weights == 1).all() else weights), sources
 
 
 def _weighing(weights: Floats) -> Part:

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
-from antrules.data.dataset import Dataset, make_dataset
-from antrules.data.frames import as_array
-from antrules.data.subsets import subset
+from antrules.data.dataset import Dataset, make_dataset, row_weights
+from antrules.data.frames import as_array, as_frame
+from antrules.data.splits import Dealer, Part
+from antrules.data.weights import weigh
 from antrules.errors import InputError
 from antrules.kernels.arrays import Flags
 from antrules.learners.base import ClassLearner
@@ -25,7 +27,9 @@ from antrules.model.trees.base import KEPT_ROWS
 from antrules.parameters import require_number, require_whole
 from antrules.search.selection.adr import Selection
 from antrules.search.shared.history import history_frame
-from antrules.search.trees.hold_out import stratified_hold_out
+
+# Accuracies are rounded, so that the order of a sum cannot break a tie.
+_DIGITS = 12
 
 
 class ADRMinerClassifier(ClassLearner):
@@ -76,9 +80,16 @@ class ADRMinerClassifier(ClassLearner):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose rows, and fit the final classifier on them. The classifiers get the table as it is."""
-        return self._fit(X, y, None, original=_indexable(X))
+        original = _indexable(X)
+        n_rows = as_frame(X).n_rows
+        weights = row_weights(sample_weight, n_rows)
+        counted = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
+        self._fit(X, y, sample_weight, original=original if weights is None else _safe_indexing(original, counted))
+        self.sample_indices_ = counted[self.sample_indices_]
+        self.support_ = np.isin(np.arange(n_rows), self.sample_indices_)
+        return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """The chosen rows and their labels, as from a sampler of imbalanced-learn. No final classifier is fitted."""
@@ -94,62 +105,88 @@ class ADRMinerClassifier(ClassLearner):
         self._checked(X)
         return self.model_.predict_proba(X)
 
+    def _warn_if_no_rule(self) -> None:
+        """A final classifier of ours gives its own warning, and any other has no rules to find."""
+
     def _final(self) -> Any:
         return self.estimator if self.final_estimator is None else self.final_estimator
 
     def _learn(self, dataset: Dataset, seed: int, original: Any = None) -> Classifier:
-        final = _classifier(self._final(), seed)
-        self._select(dataset, seed, original)
-        rows = self.sample_indices_
-        self.estimator_ = final.fit(_safe_indexing(original, rows), _labels(dataset).iloc[rows])
+        final = _classifier(self._final(), seed, dataset.weights is not None)
+        kept = self._select(dataset, seed, original)
+        self.estimator_ = _fitted(final, original, _labels(dataset), kept)
         model = getattr(self.estimator_, "model_", None)
         if not isinstance(model, Classifier):
             model = OwnClassifier(dataset.schema, dataset.target, self.estimator_)
-        origin = {KEPT_ROWS: f"{len(rows)} of {dataset.n_rows}"}
+        origin = {KEPT_ROWS: f"{len(kept.rows)} of {dataset.n_rows}"}
         return replace(model, origin=origin)  # type: ignore[type-var]
 
-    def _select(self, dataset: Dataset, seed: int, original: Any) -> None:
+    def _select(self, dataset: Dataset, seed: int, original: Any) -> Part:
+        """Identical rows are kept or dropped together, as one row with their total weight would be."""
         for name in ("n_ants", "iterations", "stagnation"):
             require_whole(name, getattr(self, name), 1)
         require_number("validation_fraction", self.validation_fraction, 0, 0.9)
-        is_held_out = stratified_hold_out(dataset.labels, self.validation_fraction, np.random.default_rng(seed))
-        judges = np.flatnonzero(is_held_out) if is_held_out.any() else np.arange(dataset.n_rows)
-        score = _scorer(_classifier(self.estimator, seed), dataset, original, judges)
-        search = Selection(score, dataset.labels, ~is_held_out, self.n_ants, self.iterations, self.stagnation, seed)
+        dealer = Dealer(dataset)
+        fold = dealer.hold_out(self.validation_fraction, seed)
+        # Cells are numbered by their contents, so the order of the rows has no effect on the choice.
+        cells = weigh(dataset).cells[fold.training.rows]
+        _, examples, choices = np.unique(cells, return_index=True, return_inverse=True)
+        labels = dataset.labels[fold.training.rows[examples]]
+        classifier = _classifier(self.estimator, seed, dataset.weights is not None)
+        judges = dealer.as_evidence(fold.test if len(fold.test.rows) else fold.training)
+        accuracy = _scorer(classifier, dataset, original, judges, dealer)
+
+        def chosen(kept: Flags) -> Part:
+            rows, weights = fold.training
+            return Part(rows[kept[choices]], None if weights is None else weights[kept[choices]])
+
+        search = Selection(
+            lambda kept: accuracy(chosen(kept)), labels, self.n_ants, self.iterations, self.stagnation, seed
+        )
         with self._crew() as crew:
-            self.support_ = search.run(crew).kept
-        self.sample_indices_ = np.flatnonzero(self.support_)
+            best = chosen(search.run(crew).kept)
+        self.sample_indices_ = best.rows
+        self.support_ = np.isin(np.arange(dataset.n_rows), best.rows)
         self.history_ = history_frame([np.array(search.history)])
+        return best
 
 
-def _classifier(given: Any, seed: int) -> Any:
+def _classifier(given: Any, seed: int, is_weighted: bool = False) -> Any:
     """An unfitted copy, seeded and silent."""
     if isinstance(given, str):
         given = make_learner(given)
     if isinstance(given, type) or not hasattr(given, "__sklearn_tags__") or not is_classifier(given):
         raise InputError(f"expected a scikit-learn classifier or the name of a learner, not {given!r}")
+    if is_weighted and not has_fit_parameter(given, "sample_weight"):
+        raise InputError(f"{type(given).__name__} takes no sample_weight; leave it out, or choose another classifier")
     settings = given.get_params()
     unseeded = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
     quiet = {"progress": False} if isinstance(given, ClassLearner) and "progress" in settings else {}
     return clone(given).set_params(**dict.fromkeys(unseeded, seed % 2**32), **quiet)
 
 
-def _scorer(classifier: Any, dataset: Dataset, original: Any, judges: NDArray[np.intp]) -> Callable[[Flags], float]:
-    """The accuracy on the judges of the classifier, when fitted on the flagged rows."""
+def _scorer(classifier: Any, dataset: Dataset, original: Any, judges: Part, dealer: Dealer) -> Callable[[Part], float]:
+    """The accuracy on the judges of the classifier, when fitted on some rows."""
     labels = _labels(dataset)
-    judged = _safe_indexing(original, judges)
-    encoded = subset(dataset, judges)
+    judged = _safe_indexing(original, judges.rows)
+    encoded = judges.of(dataset)
+    grow = classifier.grower(dataset) if type(classifier) is C45Classifier else None
 
-    def by_fitting(kept: Flags) -> float:
-        rows = np.flatnonzero(kept)
-        fitted = clone(classifier).fit(_safe_indexing(original, rows), labels.iloc[rows])
-        return float(np.mean(fitted.predict(judged) == labels.to_numpy()[judges]))
+    def accuracy(part: Part) -> float:
+        if grow is None:
+            fitted = _fitted(clone(classifier), original, labels, part)
+            is_right = fitted.predict(judged) == labels.to_numpy()[judges.rows]
+        else:  # C4.5 can skip the encoding, which would take most of its time
+            tree = grow(dealer.as_evidence(part).of(dataset))
+            is_right = tree.judge(encoded.values, encoded.n_rows).winners == encoded.labels
+        return round(float(np.average(is_right, weights=judges.weights)), _DIGITS)
 
-    def without_encoding(kept: Flags) -> float:
-        tree = classifier.grow(subset(dataset, np.flatnonzero(kept)))
-        return float(np.mean(tree.judge(encoded.values, encoded.n_rows).winners == encoded.labels))
+    return accuracy
 
-    return without_encoding if type(classifier) is C45Classifier else by_fitting
+
+def _fitted(classifier: Any, original: Any, labels: pd.Series, part: Part) -> Any:
+    weights = {} if part.weights is None else {"sample_weight": part.weights}
+    return classifier.fit(_safe_indexing(original, part.rows), labels.iloc[part.rows], **weights)
 
 
 def _labels(dataset: Dataset) -> pd.Series:

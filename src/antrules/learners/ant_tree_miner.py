@@ -1,10 +1,12 @@
 """Decision trees built by ants."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, TypeVar
 
 from antrules.data.dataset import Dataset
 from antrules.errors import unknown_name
+from antrules.kernels.formulas import Formula, formula_address
 from antrules.learners.base import ClassLearner
 from antrules.learners.c45 import check_tree_settings
 from antrules.model.base import Classifier
@@ -17,6 +19,7 @@ from antrules.search.trees.problem import Heuristic, Recipe
 
 Choice = TypeVar("Choice", bound=IntEnum)
 
+_BUILT_IN = [measure for measure in Measure if measure is not Measure.OWN]
 _MODES = ("local", "integrated")
 
 
@@ -78,14 +81,14 @@ class AntTreeMinerClassifier(ClassLearner):
         self.random_state = random_state
 
     def _learn(self, dataset: Dataset, seed: int) -> Classifier:
-        recipe = self._recipe(Measure.PESSIMISTIC)
+        recipe = self._recipe("pessimistic")
         class_weights = resolve_class_weights(dataset, self.class_weight)
         with self._crew() as crew:
             model, histories = learn_ant_tree(dataset, recipe, class_weights, seed, crew)
         self.history_ = history_frame(histories)
         return model
 
-    def _recipe(self, measure: Measure) -> Recipe:
+    def _recipe(self, quality: str | Formula) -> Recipe:
         check_tree_settings(self)
         for name, lowest in (("n_ants", 1), ("iterations", 1), ("stagnation", 0)):
             require_whole(name, getattr(self, name), lowest)
@@ -101,7 +104,8 @@ class AntTreeMinerClassifier(ClassLearner):
             prune=bool(self.prune),
             heuristic=_named(Heuristic, "heuristic", self.heuristic),
             dynamic_heuristic=bool(self.dynamic_heuristic),
-            measure=measure,
+            measure=Measure.OWN if callable(quality) else _named(_BUILT_IN, "quality", quality),
+            own_measure=formula_address(quality, ("tp", "fp", "fn", "tn")) if callable(quality) else 0,
         )
 
 
@@ -111,7 +115,7 @@ class AntTreeMinerMClassifier(AntTreeMinerClassifier):
     Args:
         mode: "local" runs a colony for each class; "integrated" runs one whose ants build all the trees.
         quality: The measure that prunes and scores: "pessimistic", "accuracy", "f1", "sens_spec", "jaccard",
-            "certainty", "m_estimate", "klosgen", "quadratic" or "log_loss".
+            "certainty", "m_estimate", "klosgen", "quadratic", "log_loss", or your own function of (tp, fp, fn, tn).
         validation_fraction: Hold out this share of each class for pruning and scoring.
 
     Attributes:
@@ -123,7 +127,7 @@ class AntTreeMinerMClassifier(AntTreeMinerClassifier):
         self,
         *,
         mode: str = "local",
-        quality: str = "pessimistic",
+        quality: str | Formula = "pessimistic",
         validation_fraction: float = 0.0,
         n_ants: int = 5,
         iterations: int = 500,
@@ -164,7 +168,7 @@ class AntTreeMinerMClassifier(AntTreeMinerClassifier):
         if self.mode not in _MODES:
             raise unknown_name("mode", self.mode, _MODES)
         require_number("validation_fraction", self.validation_fraction, 0, 0.9)
-        recipe = self._recipe(_named(Measure, "quality", self.quality))
+        recipe = self._recipe(self.quality)
         with self._crew() as crew:
             model, histories = learn_class_trees(
                 dataset,
@@ -179,7 +183,7 @@ class AntTreeMinerMClassifier(AntTreeMinerClassifier):
         return model
 
 
-def _named(choices: type[Choice], setting: str, name: Any) -> Choice:
+def _named(choices: Iterable[Choice], setting: str, name: Any) -> Choice:
     known = {choice.name.lower(): choice for choice in choices}
     if not isinstance(name, str) or name not in known:
         raise unknown_name(setting, name, known)

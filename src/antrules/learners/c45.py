@@ -1,8 +1,11 @@
 """Quinlan's C4.5."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from antrules.data.dataset import Dataset
+from antrules.data.weights import as_evidence
 from antrules.learners.base import ClassLearner
 from antrules.model.trees.models import DecisionTree
 from antrules.parameters import require_flag, require_number
@@ -43,13 +46,13 @@ class C45Classifier(ClassLearner):
         self.random_state = random_state
 
     def _learn(self, dataset: Dataset, seed: int) -> DecisionTree:
-        return self.grow(dataset)
+        return self.grower(dataset)(as_evidence(dataset), dataset.all_weights)
 
-    def grow(self, dataset: Dataset) -> DecisionTree:
-        """The tree for rows that are already encoded. The estimator is left as it is."""
+    def grower(self, dataset: Dataset) -> Callable[..., DecisionTree]:
+        """`learn_c45` with these settings, for the data set or any of its rows. The estimator is left as it is."""
         check_tree_settings(self)
-        return learn_c45(
-            dataset,
+        return partial(
+            learn_c45,
             prune=self.prune,
             min_cases=self.min_cases,
             confidence=self.confidence,

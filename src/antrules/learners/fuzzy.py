@@ -3,6 +3,7 @@
 from typing import Any
 
 from antrules.data.dataset import Dataset
+from antrules.data.weights import as_evidence
 from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
@@ -56,5 +57,6 @@ class FuzzyRuleClassifier(ClassLearner):
         require_whole("max_epochs", self.max_epochs, 1)
         require_flag("shuffle", self.shuffle)
         settings = FuzzySettings(self.norm, self.shrink, self.min_cases if self.min_cases > 1 else 0, self.max_epochs)
-        model, self.n_epochs_ = learn_fuzzy(shuffled(dataset, seed) if self.shuffle else dataset, settings)
+        rows = shuffled(dataset, seed) if self.shuffle else dataset
+        model, self.n_epochs_ = learn_fuzzy(as_evidence(rows), settings, rows.all_weights)
         return model

@@ -12,7 +12,7 @@ import numpy as np
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Column, Schema
 from antrules.data.subsets import subset
-from antrules.kernels.arrays import Flags
+from antrules.kernels.arrays import Flags, Floats
 from antrules.model.stack.stages import Member
 from antrules.search.fuzzy.classifier import FuzzySettings, learn_fuzzy
 from antrules.search.trees.c45 import learn_c45
@@ -21,14 +21,18 @@ TREES = "trees"
 FUZZY = "fuzzy"
 
 
+# From the evidence, and the weights to print if they differ.
+Learn = Callable[[Dataset, Floats | None], Member]
+
+
 class Recipe(NamedTuple):
-    learn: Callable[[Dataset], Member]
+    learn: Learn
     column_share: float = 1.0
     resamples: bool = False
 
 
-def _fuzzy(norm: str, shrink: str) -> Callable[[Dataset], Member]:
-    return lambda dataset: learn_fuzzy(dataset, FuzzySettings(norm, shrink))[0]
+def _fuzzy(norm: str, shrink: str) -> Learn:
+    return lambda dataset, printed: learn_fuzzy(dataset, FuzzySettings(norm, shrink), printed)[0]
 
 
 _WHOLE_TREES = Recipe(learn_c45), Recipe(partial(learn_c45, prune=False))
@@ -53,7 +57,7 @@ class Plan(NamedTuple):
     columns: tuple[Column, ...]
     seed: int
 
-    def fit(self, dataset: Dataset, usable: Flags) -> Member:
+    def fit(self, dataset: Dataset, usable: Flags, printed_units: Floats | None = None) -> Member:
         chance = np.random.default_rng(self.seed)
         weights = dataset.weights
         order = chance.permutation(dataset.n_rows)
@@ -64,8 +68,10 @@ class Plan(NamedTuple):
                 usable = usable & (draws > 0)
                 weights = draws.astype(np.float64)
         values = {column.name: dataset.values[column.name] for column in self.columns}
-        narrowed = replace(dataset, schema=Schema(self.columns), values=values, weights=weights)
-        return self.recipe.learn(subset(narrowed, order[usable[order]]))
+        narrowed = replace(dataset, schema=Schema(self.columns), values=values, weights=weights, groups=None)
+        rows = order[usable[order]]
+        sample = subset(narrowed, rows)
+        return self.recipe.learn(sample, None if printed_units is None else sample.all_weights * printed_units[rows])
 
 
 class GroupPlan(NamedTuple):

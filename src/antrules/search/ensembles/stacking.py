@@ -39,8 +39,8 @@ class Design(NamedTuple):
 
 def learn_stack(dataset: Dataset, design: Design, seed: int) -> tuple[Stack, list[float]]:
     """The model, and the cross-validated accuracy after each stage that was scored."""
-    original, folds = deal(dataset, seed)
-    if original.n_rows < N_FOLDS:
+    original, folds, printed_units = deal(dataset, seed)
+    if folds.max() + 1 < N_FOLDS:
         design = design._replace(n_stages=1, tolerance=None)
     inputs = original
     is_deep = design.tolerance is not None
@@ -59,7 +59,7 @@ def learn_stack(dataset: Dataset, design: Design, seed: int) -> tuple[Stack, lis
                 break
             for group, shares in zip(groups, unseen, strict=True):
                 added |= new_values(_column_names(original, number, group.name), shares)
-        stages.append(tuple(_refitted(inputs, groups, number, original, design.n_threads)))
+        stages.append(tuple(_refitted(inputs, groups, number, original, printed_units, design.n_threads)))
         if is_deep and scores[-1] == 1:
             break
         kept = inputs if is_deep else original
@@ -81,10 +81,10 @@ def out_of_fold(dataset: Dataset, groups: Sequence[GroupPlan], folds: Ints, n_th
 
 
 def _refitted(
-    inputs: Dataset, groups: Sequence[GroupPlan], number: int, original: Dataset, n_threads: int
+    inputs: Dataset, groups: Sequence[GroupPlan], number: int, original: Dataset, printed_units: Floats, n_threads: int
 ) -> Iterator[Group]:
     every_row = np.ones(inputs.n_rows, bool)
-    fitted = _for_each(lambda plan: plan.fit(inputs, every_row), list, groups, inputs, n_threads)
+    fitted = _for_each(lambda plan: plan.fit(inputs, every_row, printed_units), list, groups, inputs, n_threads)
     for group, members in zip(groups, fitted, strict=True):
         yield Group(group.name, group.weight, tuple(members), _column_names(original, number, group.name))
 

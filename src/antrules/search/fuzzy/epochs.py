@@ -36,6 +36,7 @@ class Problem(NamedTuple):
     n_bins: Ints
     exponent: float  # of a Yager norm, or 0 if any positive memberships give a positive activation
     shrink: int
+    owners: Ints  # filled in: the rule that took each row in the latest epoch
 
 
 class Boxes(NamedTuple):
@@ -61,6 +62,7 @@ def run_rows(problem: Problem, boxes: Boxes, n_rules: int, start: int, stop: int
     for row in range(start, stop):
         owner, n_shrunk = _visit(problem_at, boxes_at, n_rules, row)
         n_changes += n_shrunk
+        problem.owners[row] = owner if owner >= 0 else n_rules
         if owner >= 0:
             n_changes += _cover(problem_at, boxes_at, owner, row)
         else:

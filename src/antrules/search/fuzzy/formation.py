@@ -24,6 +24,7 @@ class Formed(NamedTuple):
     supports: Floats
     labels: Ints
     counts: Floats
+    owners: Ints  # by row
     n_epochs: int
 
 
@@ -32,7 +33,8 @@ def form_rules(points: Floats, labels: Ints, weights: Floats, exponent: float, s
     n_rows, n_features = points.shape
     bins, bin_ends, n_bins = _binned(points)
     extremes = np.column_stack([bin_ends[:, 0, 0], bin_ends[np.arange(n_features), n_bins - 1, 1]])
-    problem = Problem(points, labels, weights, extremes, bins, bin_ends, n_bins, float(exponent), int(shrink))
+    owners = np.empty(n_rows, np.int64)
+    problem = Problem(points, labels, weights, extremes, bins, bin_ends, n_bins, float(exponent), int(shrink), owners)
     boxes = _empty_boxes(0, n_features)
     n_rules = 0
     n_epochs = 0
@@ -46,13 +48,14 @@ def form_rules(points: Floats, labels: Ints, weights: Floats, exponent: float, s
             stop = min(n_rows, start + min(affordable, len(boxes.labels) - n_rules))
             n_rules, changed = run_rows(problem, boxes, n_rules, start, stop)
             start = stop
-            n_changes = n_changes + changed
+            n_changes += changed
         n_epochs += 1
     if n_changes:
         message = f"the fuzzy rules were still changing after {limit} epoch(s); raise max_epochs"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     kept = np.flatnonzero(boxes.counts[:n_rules])
-    return Formed(boxes.cores[kept], boxes.supports[kept], boxes.labels[kept], boxes.counts[kept], n_epochs)
+    owners = kept.searchsorted(owners)
+    return Formed(boxes.cores[kept], boxes.supports[kept], boxes.labels[kept], boxes.counts[kept], owners, n_epochs)
 
 
 def _binned(points: Floats) -> tuple[Bytes, Floats, Ints]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from antrules.data.cuts import short_number
-from antrules.data.schema import Kind
+from antrules.data.schema import Kind, Schema
 from antrules.kernels.arrays import Records
-from antrules.model.conditions import Condition, Operator
+from antrules.model.conditions import SET_TESTS, Condition, Operator
 from antrules.model.predicates.expressions import Call, Name, Predicate, call
 from antrules.search.genetic.problem import Encoding
+from antrules.search.genetic.settings import FunctionSet
 from antrules.search.genetic.trees import FUNCTION_OPS, RELATIONS, Op
 from antrules.search.shared.cut_values import cut_value
 
@@ -33,7 +34,7 @@ def _predicate(encoding: Encoding, nodes: _Nodes) -> Predicate:
     if op == Op.FLAG:
         return encoding.flags[choice]
     if op == Op.NOT:
-        return _negated(encoding, _predicate(encoding, nodes))
+        return negated(_predicate(encoding, nodes), encoding.functions, encoding.evaluator.schema)
     if op == Op.CUT:
         return _cut(encoding, _number(encoding, nodes), RELATIONS[choice], cut)
     if op == Op.COMPARE:
@@ -48,7 +49,7 @@ def _number(encoding: Encoding, nodes: _Nodes) -> Name | Call:
     return call(_FUNCTIONS[op], _number(encoding, nodes), _number(encoding, nodes))
 
 
-def _negated(encoding: Encoding, test: Predicate) -> Predicate:
+def negated(test: Predicate, functions: FunctionSet, schema: Schema) -> Predicate:
     """Without the NOT, where the function set has the opposite test."""
     if isinstance(test, Call) and test.function.name == "not":
         assert isinstance(test.arguments[0], Predicate)
@@ -57,12 +58,14 @@ def _negated(encoding: Encoding, test: Predicate) -> Predicate:
         return Condition(
             test.column, Operator.IS_KNOWN if test.operator is Operator.IS_MISSING else Operator.IS_MISSING
         )
+    if isinstance(test, Condition) and test.operator in SET_TESTS and "!=" in functions.names:
+        return Condition(test.column, Operator.NOT_IN if test.operator is Operator.IN else Operator.IN, test.value)
     opposite = _OPPOSITES.get(test.function.name if isinstance(test, Call) else test.operator)
-    if opposite is None or opposite not in encoding.functions.names:
+    if opposite is None or opposite not in functions.names:
         return call("not", test)
     if isinstance(test, Call):
         return call(opposite, *test.arguments)
-    if encoding.evaluator.schema[test.column].kind is Kind.BOOLEAN:
+    if schema[test.column].kind is Kind.BOOLEAN:
         return call("not", test) if test.value == "true" else Condition(test.column, Operator.EQUALS, "true")
     return Condition(test.column, Operator(opposite), test.value)
 

@@ -3,12 +3,14 @@
 import numpy as np
 
 from antrules.data.dataset import Dataset
+from antrules.data.weights import as_evidence
 from antrules.errors import InputError
 from antrules.kernels.arrays import Floats
 from antrules.kernels.threads import threaded_map
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import node_count
 from antrules.search.genetic.decoding import decode
+from antrules.search.genetic.narrowing import Narrower
 from antrules.search.genetic.niches import Niche, lack_diversity
 from antrules.search.genetic.problem import Encoding
 from antrules.search.genetic.settings import EvolutionSettings, FunctionSet
@@ -29,18 +31,27 @@ def evolve(
     crew: Crew,
 ) -> tuple[Archive, Floats]:
     """The final archive, and each class's highest effectiveness in each generation."""
-    terminals = list_terminals(dataset, evaluator.geography, functions)
-    encoding = Encoding(dataset, evaluator, terminals, functions, settings, class_weights)
+    evidence = as_evidence(dataset)
+    terminals = list_terminals(evidence, evaluator.geography, functions)
+    encoding = Encoding(evidence, evaluator, terminals, functions, settings, class_weights)
+    candidates, history = _search(encoding, settings, dataset.n_classes, seed, crew)
+    narrower = Narrower([each.predicate for each in candidates], evaluator, functions, settings)
+    return Archive(candidates, narrower, evidence, dataset.all_weights, evaluator, class_weights), history
+
+
+def _search(
+    encoding: Encoding, settings: EvolutionSettings, n_classes: int, seed: int, crew: Crew
+) -> tuple[list[Candidate], Floats]:
     if not encoding.features and not encoding.flags:  # nothing varies
-        return Archive([], dataset, evaluator, class_weights), np.empty((0, dataset.n_classes))
+        return [], np.empty((0, n_classes))
     smallest = min([*(encoding.problem.features.sizes + 2), *encoding.problem.flags.sizes])
     if smallest > settings.max_nodes or (smallest > 1 and settings.max_depth < 2):
         raise InputError("no test fits within max_nodes and max_depth; `x > 3` takes three nodes on two levels")
-    niches = [Niche(encoding.problem, settings, label, seed) for label in range(dataset.n_classes)]
+    niches = [Niche(encoding.problem, settings, label, seed) for label in range(n_classes)]
     crew.off_the_clock(niches[0].load_kernels)
-    history = _run(niches, settings.generations, crew, dataset.n_rows >= _ROWS_FOR_THREADS)
+    history = _run(niches, settings.generations, crew, encoding.evaluator.n_rows >= _ROWS_FOR_THREADS)
     candidates = [each for label, niche in enumerate(niches) for each in _candidates(encoding, niche, label)]
-    return Archive(candidates, dataset, evaluator, class_weights), history
+    return candidates, history
 
 
 def _run(niches: list[Niche], generations: int, crew: Crew, is_large: bool) -> Floats:

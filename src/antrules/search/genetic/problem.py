@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from antrules.data.dataset import Dataset
+from antrules.data.identity import row_keys
 from antrules.kernels.arrays import Floats, Ints
 from antrules.kernels.bitsets import pack, word_count
 from antrules.model.predicates.evaluation import Evaluator
@@ -16,6 +16,7 @@ from antrules.search.genetic.terminals import Terminals
 from antrules.search.genetic.trees import FUNCTION_OPS, RELATIONS, Features, Flags, Grammar, Problem, Rows
 from antrules.search.shared.ranked_columns import RankedColumn
 
+# Ready-made sets of low rows for each feature, from the nearest of which a cut starts.
 _MARKS = 32
 
 
@@ -99,10 +100,7 @@ def _varies(values: Floats) -> bool:
 
 def _row_order(dataset: Dataset) -> NDArray[np.intp]:
     """By class, then by a hash of the cells: shuffling the rows, or repeating one for its weight, changes no draw."""
-    hashes = np.zeros(dataset.n_rows, np.uint64)
-    for values in dataset.values.values():
-        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(np.nan_to_num(values.astype(np.float64), nan=0.1))
-    return np.lexsort((hashes, dataset.labels))
+    return np.lexsort((row_keys(dataset), dataset.labels))
 
 
 def _rows(dataset: Dataset, order: NDArray[np.intp], class_weights: tuple[float, ...] | None) -> Rows:

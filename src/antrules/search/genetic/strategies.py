@@ -12,6 +12,13 @@ from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import Predicate
 from antrules.model.predicates.rules import FrontPoint, PredicateRule, PredicateRules
 from antrules.model.rules import rounded
+from antrules.search.genetic.narrowing import Narrower
+
+# The list's settings were chosen on the benchmark's tables and six of the suite's. Nearby values do as well.
+_PRIOR_ROWS = 8  # added to a rule's counts, so that a few pure rows do not beat many nearly pure ones
+_CLASSES_TRIED = 3  # at each step, the leading rules of this many classes are narrowed
+_MOST_JOINED = 2
+_FEWEST_ROWS = 2 - 1e-9  # that a rule must get right, and that a joined test must gain
 
 
 class Candidate(NamedTuple):
@@ -22,18 +29,29 @@ class Candidate(NamedTuple):
     on_front: bool
 
 
+class _Choice(NamedTuple):
+    """A rule for a classifier, which came from the candidate at `source`."""
+
+    predicate: Predicate
+    source: int
+
+
 @dataclass
 class Archive:
-    """The rules that survived, with the training rows that they are judged on."""
+    """The rules that survived. They are judged on `dataset`, as evidence, and count the `printed` weights."""
 
     candidates: Sequence[Candidate]
+    narrower: Narrower
     dataset: Dataset
+    printed: Floats
     evaluator: Evaluator
     class_weights: tuple[float, ...] | None
 
     def __post_init__(self) -> None:
         totals = self.dataset.class_totals()
         self._prior = rounded(totals / totals.sum())
+        self._weights = self.dataset.all_weights
+        self._factors = np.array(self.class_weights or np.ones(len(totals)))
         self._fires = [self.evaluator.fires(candidate.predicate) for candidate in self.candidates]
         self._counts = np.array([self._count(rows) for rows in self._fires]).reshape(-1, len(totals))
         self._labels = np.array([candidate.label for candidate in self.candidates], dtype=np.intp)
@@ -41,33 +59,38 @@ class Archive:
     def classifier(self, strategy: str) -> PredicateRules:
         dataset = self.dataset
         nothing = (0.0,) * self.dataset.n_classes
-        chosen = {"best": self._best, "vote": self._front, "list": self._covering_list}[strategy]()
-        weights = self._vote_weights(chosen) if strategy == "vote" else [None] * len(chosen)
-        rules = [
-            PredicateRule(self.candidates[at].predicate, self.candidates[at].label, nothing, weight)
-            for at, weight in zip(chosen, weights, strict=True)
-        ]
+        if strategy == "list":
+            chosen = self._covering_list()
+        else:
+            sources = self._best() if strategy == "best" else self._front()
+            chosen = [_Choice(self.candidates[at].predicate, at) for at in sources]
         default = self._default(chosen)
-        while rules and strategy == "list" and rules[-1].prediction == default:  # the default says the same
-            rules.pop()
+        while chosen and strategy == "list" and self._labels[chosen[-1].source] == default:  # the default says the same
             chosen.pop()
+        sources = [choice.source for choice in chosen]
+        weights = self._vote_weights(sources) if strategy == "vote" else [None] * len(chosen)
+        rules = [
+            PredicateRule(predicate, self.candidates[at].label, nothing, weight)
+            for (predicate, at), weight in zip(chosen, weights, strict=True)
+        ]
         front = tuple(
-            FrontPoint(each.label, each.nodes, float(f"{each.effectiveness:.6g}"), at in chosen)
+            FrontPoint(each.label, each.nodes, float(f"{each.effectiveness:.6g}"), at in sources)
             for at, each in enumerate(self.candidates)
             if each.on_front
         )
         rules.append(PredicateRule(None, default, nothing))
         geography = self.evaluator.geography
-        model = PredicateRules(dataset.schema, dataset.target, tuple(rules), self._prior, self.class_weights, geography)
+        prior = rounded(np.bincount(dataset.labels, self.printed) / dataset.all_weights.sum())  # one row's worth
+        model = PredicateRules(dataset.schema, dataset.target, tuple(rules), prior, self.class_weights, geography)
         model = replace(model, front=front, geography=replace(geography, layers=model.used_layers))
-        return model.counted(self.evaluator, dataset.labels, dataset.weights)
+        return model.counted(self.evaluator, dataset.labels, self.printed)
 
     def _best(self) -> list[int]:
         """Each class's most effective rule, the most confident first."""
         leaders = {}
         for at in sorted(self._front(), key=lambda at: self.candidates[at].effectiveness):
             leaders[self.candidates[at].label] = at
-        confidences = self._confidences(self._counts)
+        confidences = self._merits(self._counts, self._labels, prior_rows=1)
         undecided = np.ones(self.dataset.n_rows, dtype=bool)
         chosen = []
         for at in sorted(leaders.values(), key=lambda at: (-confidences[at], at)):
@@ -86,40 +109,76 @@ class Archive:
         shares = scores / np.bincount(labels, scores)[labels]
         return [max(round(share, 4), 0.0001) for share in shares.tolist()]
 
-    def _covering_list(self) -> list[int]:
-        """Again and again, the rule that is most confident on the rows that are left."""
+    def _covering_list(self) -> list[_Choice]:
+        """Again and again, the rule that is most confident on the rows that are left, once it has been narrowed."""
         counts = self._counts.copy()
         undecided = np.ones(self.dataset.n_rows, dtype=bool)
-        own = np.arange(len(counts)), self._labels
-        nodes = np.array([candidate.nodes for candidate in self.candidates])
-        least = 2 * (1.0 if self.dataset.weights is None else min(1.0, self.dataset.weights.min())) - 1e-9
-        chosen: list[int] = []
+        chosen = []
         while np.count_nonzero(self._count(undecided)) > 1:
-            evidence = self._evidence(counts)
-            qualifies = (counts[own] >= least) & (evidence[own] >= evidence.max(axis=1))
-            qualifies[chosen] = False
-            if not qualifies.any():
+            rivals = []
+            for at in self._leaders(counts):
+                predicate, rows = self._narrowed(at, np.flatnonzero(self._fires[at] & undecided))
+                evidence = self._evidence(self._count(rows)).round(9)
+                if evidence[self._labels[at]] == evidence.max():
+                    rivals.append((self._merits(self._count(rows)[None], self._labels[[at]])[0], predicate, at, rows))
+                if len(rivals) == _CLASSES_TRIED:
+                    break
+            if not rivals:
                 break
-            chosen.append(int(np.lexsort((nodes, -counts.sum(axis=1), -self._confidences(counts), ~qualifies))[0]))
-            taken = np.flatnonzero(self._fires[chosen[-1]] & undecided).astype(np.int64)
+            _, predicate, at, taken = max(rivals, key=lambda rival: rival[0])
+            chosen.append(_Choice(predicate, at))
             undecided[taken] = False
-            counts -= [self._count(taken[rows[taken]]) for rows in self._fires]
+            counts -= [self._count(taken[fires[taken]]) for fires in self._fires]
         return chosen
 
-    def _default(self, chosen: list[int]) -> int:
+    def _leaders(self, counts: Floats) -> list[int]:
+        """Each class's most confident candidate, best first. Ties go to more rows, and then to fewer nodes."""
+        nodes = [candidate.nodes for candidate in self.candidates]
+        leaders: dict[int, int] = {}
+        for at in np.lexsort((nodes, -counts.sum(axis=1).round(9), -self._merits(counts, self._labels))).tolist():
+            if counts[at, self._labels[at]] >= _FEWEST_ROWS:
+                leaders.setdefault(self.candidates[at].label, at)
+        return list(leaders.values())
+
+    def _narrowed(self, at: int, rows: Ints) -> tuple[Predicate, Ints]:
+        """The candidate with the tests that make it most confident on these rows, and those that it still covers."""
+        predicate = self.candidates[at].predicate
+        label = self.candidates[at].label
+        prior = _PRIOR_ROWS * np.multiply(self._prior, self._factors)
+        for _ in range(_MOST_JOINED):
+            is_own = self.dataset.labels[rows] == label
+            weights = self._weights[rows] * self._factors[self.dataset.labels[rows]]
+            if is_own.all():
+                break
+            amounts = np.array([weights * is_own, weights * ~is_own])
+            right, wrong = self.narrower.sums(rows, amounts)
+            all_right, all_wrong = amounts.sum(axis=1)
+            gains = (all_wrong - wrong) - (all_right - right)
+            allowed = self.narrower.fits(predicate) & (gains >= _FEWEST_ROWS * self._factors.min())
+            allowed &= right >= _FEWEST_ROWS * self._factors[label]
+            merits = (allowed * (right + prior[label]) / (right + wrong + prior.sum())).round(12)
+            if merits.max(initial=0) <= round((all_right + prior[label]) / (weights.sum() + prior.sum()), 12):
+                break
+            test = int(merits.argmax())
+            predicate = self.narrower.joined(predicate, test)
+            rows = rows[self.evaluator.fires(self.narrower.tests[test])[rows]]
+        return predicate, rows
+
+    def _default(self, chosen: list[_Choice]) -> int:
         """The likeliest class where no rule fires."""
         undecided = np.ones(self.dataset.n_rows, dtype=bool)
-        for at in chosen:
-            undecided &= ~self._fires[at]
+        for choice in chosen:
+            undecided &= ~self.evaluator.fires(choice.predicate)
         return int(np.lexsort((np.negative(self._prior), -self._evidence(self._count(undecided))))[0])
 
     def _count(self, rows: Flags | Ints) -> Floats:
         weights = None if self.dataset.weights is None else self.dataset.weights[rows]
         return np.bincount(self.dataset.labels[rows], weights, self.dataset.n_classes).astype(np.float64)
 
-    def _evidence(self, counts: Floats) -> Floats:
-        return (counts + self._prior) * (self.class_weights or 1.0)
+    def _evidence(self, counts: Floats, prior_rows: float = 1) -> Floats:
+        return (counts + np.multiply(self._prior, prior_rows)) * self._factors
 
-    def _confidences(self, counts: Floats) -> Floats:
-        evidence = self._evidence(counts)
-        return (evidence[np.arange(len(counts)), self._labels] / evidence.sum(axis=1)).round(12)
+    def _merits(self, counts: Floats, labels: Ints, prior_rows: float = _PRIOR_ROWS) -> Floats:
+        """Each rule's smoothed share of its own class."""
+        evidence = self._evidence(counts, prior_rows)
+        return (evidence[np.arange(len(counts)), labels] / evidence.sum(axis=1)).round(12)

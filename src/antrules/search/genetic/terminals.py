@@ -20,9 +20,12 @@ from antrules.model.predicates.functions import GEOMETRY, NUMBER, Function
 from antrules.search.genetic.settings import FunctionSet
 
 _FEW_VALUES = 32  # in a column with more, a value that occurs once is taken for an identifier
+_FEWEST_FOR_SETS = 4  # with three categories, `!=` says all that a set can
+_PRIOR_ROWS = 2  # added to each category, so that one with a single row does not lead a set
 _MOST_CONSTANTS = 500
 _MOST_CALLS = 2000
 _LONGEST_PIECE = 8
+_LATEST_START = 40  # of a piece, within a text
 
 
 class Terminals(NamedTuple):
@@ -36,6 +39,8 @@ def list_terminals(dataset: Dataset, geography: Geography, functions: FunctionSe
     numbers: list[Name | Call] = [Name(column.name) for column in columns if column.kind is Kind.NUMBER]
     levels = [Name(column.name) for column in columns if column.kind in (Kind.DATE, Kind.ORDERED)]
     families = [list(_column_tests(dataset, column, functions)) for column in dataset.schema.columns]
+    if {"=", "or"} <= functions.names:
+        families += [_category_sets(dataset, column) for column in columns if column.kind is Kind.CATEGORY]
     own = (_own_calls(function, dataset, geography) for function in functions.own)
     for calls in itertools.chain(_spatial_calls(geography, functions), *own):
         numbers += [each for each in calls if each.function.result == NUMBER]
@@ -68,6 +73,28 @@ def _column_tests(dataset: Dataset, column: Column, functions: FunctionSet) -> I
             yield from (Call(function, (Name(column.name), piece)) for piece in pieces)
 
 
+def _category_sets(dataset: Dataset, column: Column) -> list[Predicate]:
+    """For each class, the 2, 3, ... categories that favour it most. Evolution seldom builds such a long OR."""
+    codes = dataset.values[column.name].astype(np.intp)
+    is_known = codes != MISSING
+    cells = codes[is_known] * dataset.n_classes + dataset.labels[is_known]
+    table = np.bincount(cells, dataset.all_weights[is_known], len(column.categories) * dataset.n_classes)
+    table = table.reshape(-1, dataset.n_classes)
+    if np.count_nonzero(table.any(axis=1)) < _FEWEST_FOR_SETS:
+        return []
+    prior = table.sum(axis=0) / table.sum()
+    common = np.argsort(-table.sum(axis=1).round(9), kind="stable")[:_FEW_VALUES]
+    excess = (table[common] + _PRIOR_ROWS * prior) / (table[common].sum(axis=1, keepdims=True) + _PRIOR_ROWS) - prior
+    sets = []
+    for of_class in excess.round(9).T:
+        favouring = common[np.argsort(-of_class, kind="stable")[: np.count_nonzero(of_class > 0)]].tolist()
+        sets += [tuple(sorted(favouring[:size])) for size in range(2, len(favouring) + 1)]
+    return [
+        Condition(column.name, Operator.IN, tuple(column.categories[code] for code in members))
+        for members in dict.fromkeys(sets)
+    ]
+
+
 def _commonest(counts: Counter[str]) -> list[str]:
     return [text for text, count in counts.most_common(_MOST_CONSTANTS) if count > 1 or len(counts) <= _FEW_VALUES]
 
@@ -77,7 +104,7 @@ def _shared_pieces(counts: Counter[str], at_start: bool) -> list[str]:
     holders: dict[str, list[str]] = {}
     words: set[str] = set()
     for text, _ in counts.most_common(4 * _MOST_CONSTANTS):
-        starts = range(1 if at_start else min(len(text), 40))
+        starts = range(1 if at_start else min(len(text), _LATEST_START))
         own_words = re.findall(r"^\w+" if at_start else r"\w+", text)
         runs = (text[start : start + length] for start in starts for length in range(1, _LONGEST_PIECE + 1))
         words.update(own_words)

@@ -22,8 +22,10 @@ from antrules.search.genetic.trees import (
 )
 
 _TWO_SIDED = 0.2  # the share of comparisons whose right side is not a constant
-_NEGATED = 0.1
-_NEIGHBOURS = 12
+_NEGATED = 0.1  # the share of new tests that start with NOT
+_ARITHMETIC = 0.4  # the chance of each operator in a new number, up to two
+_NEIGHBOURS = 12  # a constant moves to the nearest of this many sampled values, or of twice or four times as many
+_TRIES = 50  # random draws before giving up
 _ONE_ROW = whole(1)
 
 
@@ -78,7 +80,7 @@ def _grow_number(problem: Problem, bench: Bench, at: int) -> int:
     """Write a column, or arithmetic on a few, to `bench.fresh`, and return where it ends."""
     operators = problem.grammar.operators
     n_operators = 0
-    while len(operators) and n_operators < 2 and _chance(bench.stream) < 0.4:
+    while len(operators) and n_operators < 2 and _chance(bench.stream) < _ARITHMETIC:
         at = put(bench.fresh, at, _pick(bench.stream, operators), 0)
         n_operators += 1
     for _ in range(n_operators + 1):
@@ -133,7 +135,7 @@ def draw_cuts(problem: Problem, bench: Bench) -> bool:
     for at in range(subtree_end(child, ROOT)):
         tries = 0
         while child[at].op == Op.CUT and np.isnan(child[at].cut):
-            if tries == 50:
+            if tries == _TRIES:
                 return False
             child[at].cut = _sample_left_side(problem, bench, at)
             tries += 1
@@ -167,7 +169,7 @@ def cross(problem: Problem, bench: Bench, donor: Records) -> None:
     child = bench.child
     length = subtree_end(bench.child, ROOT)
     donor_length = subtree_end(donor, ROOT)
-    for _ in range(50):
+    for _ in range(_TRIES):
         at = _draw(bench.stream, length)
         start = _draw(bench.stream, donor_length)
         if _kind(problem, child[at].op) == _kind(problem, donor[start].op) != 0:

@@ -1,6 +1,5 @@
 """Grows Prism's rules on the rows that are not yet covered. Each kernel call adds one test, so Ctrl-C is prompt."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,7 @@ from antrules.search.prism.terms import (
 )
 from antrules.search.shared.cut_values import cut_value
 from antrules.search.shared.ranked_columns import is_ordered, ranked_columns
-from antrules.search.shared.sorted_rows import as_weight, counted_weights, sort_rows
+from antrules.search.shared.sorted_rows import as_weight, sort_rows
 
 _NOT_COUNTED = np.empty(0)
 
@@ -42,7 +41,7 @@ class Grower:
     """Rows are sorted by class, and every list of rows rises, so a class is a slice of any list."""
 
     def __init__(self, dataset: Dataset, min_cases: float) -> None:
-        rows, order = sort_rows(replace(dataset, weights=counted_weights(dataset.weights)))
+        rows, order = sort_rows(dataset)
         self._columns = dataset.schema.columns
         self._labels = rows.labels
         self._class_starts = rows.class_starts.astype(np.uint32)

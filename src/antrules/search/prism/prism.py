@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from antrules.data.dataset import Dataset
+from antrules.data.weights import as_evidence
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
 from antrules.model.rule_list import RuleList
@@ -15,7 +16,6 @@ from antrules.model.rule_set import RuleSet
 from antrules.model.rules import Rule, rounded
 from antrules.search.prism.grower import Grower
 from antrules.search.shared.class_weights import class_weighted
-from antrules.search.shared.sorted_rows import counted_weights
 
 Rules = TypeVar("Rules", RuleList, RuleSet)
 # Of a rule's precision, its class's share of the remaining rows, and the share of them that it covers.
@@ -23,7 +23,10 @@ Measure = Callable[[float, float, float], float]
 
 # Simplifying compares every pair of rules. Beyond this many, it would take longer than the search.
 MOST_SIMPLIFIED = 300
+# Scores are rounded, so that the order of a sum cannot break a tie.
 _DIGITS = 12
+# The grower needs exact sums, which floats give for weights in fixed point up to this total.
+_LARGEST_TOTAL = 2.0**36
 
 
 def _j_measure(precision: float, base: float, coverage: float) -> float:
@@ -41,16 +44,27 @@ MEASURES: dict[str, Measure] = {
 
 
 def learn_prism(dataset: Dataset, min_cases: float, class_weights: tuple[float, ...] | None) -> RuleSet:
-    grower = Grower(class_weighted(dataset, class_weights), min_cases)
+    evidence = as_evidence(dataset)
+    grower = Grower(_searched(evidence, class_weights), min_cases)
     found = dict.fromkeys(rule for label in range(dataset.n_classes) for rule in _cover_class(grower, label))
-    return _labelled(RuleSet, dataset, list(found), class_weights)
+    return _labelled(RuleSet, dataset, evidence, list(found), class_weights)
 
 
 def learn_prism_ctc(
     dataset: Dataset, measure: Measure, min_cases: float, class_weights: tuple[float, ...] | None
 ) -> RuleList:
-    grower = Grower(class_weighted(dataset, class_weights), min_cases)
-    return _labelled(RuleList, dataset, list(_cover_in_order(grower, measure)), class_weights)
+    evidence = as_evidence(dataset)
+    grower = Grower(_searched(evidence, class_weights), min_cases)
+    return _labelled(RuleList, dataset, evidence, list(_cover_in_order(grower, measure)), class_weights)
+
+
+def _searched(evidence: Dataset, class_weights: tuple[float, ...] | None) -> Dataset:
+    """Class weights only shift weight between the classes. The total stays, so that `min_cases` still means rows."""
+    total = evidence.all_weights.sum()
+    if class_weights is None and total <= _LARGEST_TOTAL:
+        return evidence
+    weights = class_weighted(evidence, class_weights).all_weights
+    return replace(evidence, weights=weights * (min(total, _LARGEST_TOTAL) / weights.sum()))
 
 
 def _cover_class(grower: Grower, label: int) -> Iterator[Conjunction]:
@@ -79,13 +93,16 @@ def _cover_in_order(grower: Grower, measure: Measure) -> Iterator[Conjunction]:
 
 
 def _labelled(
-    kind: type[Rules], dataset: Dataset, found: Sequence[Conjunction], class_weights: tuple[float, ...] | None
+    kind: type[Rules],
+    dataset: Dataset,
+    evidence: Dataset,
+    found: Sequence[Conjunction],
+    class_weights: tuple[float, ...] | None,
 ) -> Rules:
     """Each rule predicts the class with the most evidence. The prior is one row, shared as the classes are."""
     weights = dataset.weights
     totals = dataset.class_totals()
-    one_row = 1.0 if weights is None or counted_weights(weights) is weights else weights.mean()
-    prior = rounded(one_row * totals / totals.sum())
+    prior = rounded(totals / evidence.all_weights.sum())
     blank = tuple(Rule(conditions, 0, (0.0,) * dataset.n_classes) for conditions in (*found, ()))
     matcher = Matcher(dataset.schema, dataset.values, dataset.n_rows)
     model = kind(dataset.schema, dataset.target, blank, prior, class_weights).counted(matcher, dataset.labels, weights)

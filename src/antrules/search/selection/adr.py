@@ -18,7 +18,7 @@ from antrules.search.shared.colony import must_stop, new_board
 from antrules.search.shared.crew import Crew
 
 _EXPONENTS = 4.0  # the sum of the pheromone's and the heuristic's
-_MEAN_ALPHA = 3.0
+_MEAN_ALPHA = 3.0  # each ant draws the pheromone's exponent around this
 _LOG_HEURISTIC = math.log(2)  # keeping a row is twice as attractive as dropping it
 
 
@@ -46,12 +46,10 @@ class Selection:
 
     Attributes:
         score: The quality, from 0 to 1, of a classifier fitted on the flagged rows.
-        is_candidate: The rows that may be kept.
     """
 
     score: Callable[[Flags], float]
     labels: Ints
-    is_candidate: Flags
     n_ants: int
     iterations: int
     stagnation: int
@@ -62,7 +60,7 @@ class Selection:
     def run(self, crew: Crew) -> Subset:
         self._log_ratios = np.zeros(len(self.labels))
         self._stagnant = 0
-        self._best = Subset(self.is_candidate, -math.inf, InputError("no ant has run"))
+        self._best = Subset(np.ones(len(self.labels), np.bool_), -math.inf, InputError("no ant has run"))
         self._known: dict[bytes, Subset] = {}
         with threaded_map(crew.n_threads) as each:
             # Ants call Python, so the crew's one worker runs whole iterations and hands the ants to these threads.
@@ -89,9 +87,9 @@ class Selection:
 
     def _draw(self, rng: np.random.Generator) -> Flags:
         alpha = min(max(rng.normal(_MEAN_ALPHA), 0.0), _EXPONENTS)
-        kept = self.is_candidate & (rng.random(len(self.labels)) < keep_chances(self._log_ratios, alpha))
-        for label in np.flatnonzero(np.bincount(self.labels, kept) == 0):
-            kept[rng.choice(np.flatnonzero(self.is_candidate & (self.labels == label)))] = True
+        kept = rng.random(len(self.labels)) < keep_chances(self._log_ratios, alpha)
+        for label in np.setdiff1d(self.labels, self.labels[kept]):
+            kept[rng.choice(np.flatnonzero(self.labels == label))] = True
         return kept
 
     def _scored(self, kept: Flags) -> Subset:

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from antrules.data.dataset import Dataset
+from antrules.data.splits import Dealer, end_to_end
+from antrules.data.weights import as_evidence
 from antrules.kernels.arrays import Flags, Floats, Ints, private_zeros
 from antrules.kernels.streams import new_stream
 from antrules.model.rules import rounded
@@ -12,12 +14,11 @@ from antrules.model.trees.models import ClassTrees, DecisionTree
 from antrules.model.trees.shape import Tree
 from antrules.search.shared.colony import new_board
 from antrules.search.shared.crew import Crew
-from antrules.search.trees.decoding import decode_tree
+from antrules.search.trees.decoding import decode_tree, recounted
 from antrules.search.trees.growing import OUTLINE
-from antrules.search.trees.hold_out import stratified_hold_out
 from antrules.search.trees.iterations import run
 from antrules.search.trees.problem import PROGRESS, SOLUTION, Ant, Problem, Recipe, Search, Shelf
-from antrules.search.trees.state import NONE, GrowerSettings, first_room, new_grower
+from antrules.search.trees.state import NONE, ROOM_GROWTH, GrowerSettings, first_room, new_grower
 from antrules.search.trees.table import Table, make_table, row_weights
 from antrules.search.trees.trails import new_trails
 
@@ -27,11 +28,14 @@ _LONGEST_HISTORY = 100_000
 def learn_ant_tree(
     dataset: Dataset, recipe: Recipe, class_weights: tuple[float, ...] | None, seed: int, crew: Crew
 ) -> tuple[DecisionTree, list[Floats]]:
-    weights, factors = row_weights(dataset, class_weights)
+    evidence = as_evidence(dataset)
+    weights, factors = row_weights(evidence, class_weights)
     table = make_table(dataset, weights)
     problem = _problem(dataset, weights, dataset.labels[None], np.zeros(dataset.n_rows, np.bool_))
     search = _search(table, problem, dataset.n_classes, recipe, seed, crew)
     (tree,) = _best_trees(dataset, table, search, factors)
+    if not np.array_equal(evidence.all_weights, dataset.all_weights):
+        tree = recounted(tree, dataset, dataset.labels, dataset.all_weights, factors)
     return DecisionTree(dataset.schema, dataset.target, tree, class_weights), [_history(search)]
 
 
@@ -46,21 +50,37 @@ def learn_class_trees(
     validation_fraction: float,
 ) -> tuple[ClassTrees, list[Floats]]:
     """One colony for all the trees if `integrated`, else one for each."""
-    weights, _ = row_weights(dataset, class_weights)
-    table = make_table(dataset, weights)
-    n_classes = dataset.n_classes
+    evidence, is_held_out = _with_hold_out(dataset, validation_fraction, seed)
+    weights, _ = row_weights(evidence, class_weights)
+    table = make_table(evidence, weights)
     rng = np.random.default_rng(seed)
-    is_held_out = stratified_hold_out(dataset.labels, validation_fraction, rng)
-    groups = np.arange(n_classes).reshape(1 if integrated else n_classes, -1)
+    colonies = np.arange(dataset.n_classes).reshape(1 if integrated else dataset.n_classes, -1)
     trees = []
     histories = []
-    for done, group in enumerate(groups):
-        problem = _problem(dataset, weights, dataset.labels == group[:, None], is_held_out)
-        search = _search(table, problem, 2, recipe, int(rng.integers(2**62)), crew, share=1 / (len(groups) - done))
-        trees += _best_trees(dataset, table, search, np.ones(2))
+    for done, classes in enumerate(colonies):
+        problem = _problem(evidence, weights, evidence.labels == classes[:, None], is_held_out)
+        search = _search(table, problem, 2, recipe, int(rng.integers(2**62)), crew, share=1 / (len(colonies) - done))
+        trees += _best_trees(evidence, table, search, np.ones(2))
         histories.append(_history(search))
-    prior = rounded(np.bincount(dataset.labels, weights) / weights.sum())
+    printed, _ = row_weights(dataset, class_weights)
+    # A score adds one row's prior to the counts, which would drown weights that sum to little.
+    printed = printed * max(1.0, round(weights.sum() / printed.sum(), 9))
+    if not np.array_equal(printed, weights):
+        trees = [
+            recounted(tree, dataset, (dataset.labels == label).astype(np.int64), printed, np.ones(2))
+            for label, tree in enumerate(trees)
+        ]
+    prior = rounded(np.bincount(dataset.labels, printed) / printed.sum())
     return ClassTrees(dataset.schema, dataset.target, tuple(trees), prior), histories
+
+
+def _with_hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Flags]:
+    """The rows as evidence, and which of them are held out. A row of counts may appear on both sides."""
+    if not share:
+        return as_evidence(dataset), np.zeros(dataset.n_rows, np.bool_)
+    dealer = Dealer(dataset)
+    both, sides = end_to_end(dealer.hold_out(share, seed))
+    return dealer.as_evidence(both).of(dataset), sides.astype(np.bool_)
 
 
 def _problem(dataset: Dataset, weights: Floats, labels: Ints | Flags, is_held_out: Flags) -> Problem:
@@ -86,7 +106,13 @@ def _search(
     """Run a colony, for at most this share of the time that is left."""
     held_out = n_classes if problem.first_judge else 0
     settings = GrowerSettings(
-        n_classes, recipe.min_cases, recipe.confidence, int(recipe.measure), held_out, by_ants=True
+        n_classes=n_classes,
+        min_cases=recipe.min_cases,
+        confidence=recipe.confidence,
+        measure=int(recipe.measure),
+        held_out=held_out,
+        by_ants=True,
+        own_measure=recipe.own_measure,
     )
     room = first_room(table, len(problem.labels))
     n_threads = min(crew.n_threads, recipe.n_ants)
@@ -97,11 +123,11 @@ def _search(
         crew.run(run, search, ants, recipe.n_ants, lambda search=search: _status(search), reserve)  # type: ignore[misc]
         if not search.progress[0].is_full:
             return search
-        room *= 4
+        room *= ROOM_GROWTH
 
 
 def _new_search(problem: Problem, n_classes: int, recipe: Recipe, seed: int, room: int, n_threads: int) -> Search:
-    (n_trees, n_rows) = problem.labels.shape
+    n_trees, n_rows = problem.labels.shape
     n_slots = 2 * n_threads + 1
     shelf = Shelf(
         solutions=np.zeros(n_slots, SOLUTION),

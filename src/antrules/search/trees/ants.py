@@ -26,7 +26,9 @@ def build_trees(ant: Ant, problem: Problem, prunes: bool) -> float:
     status = ant.grower.status[0]
     # The pessimistic estimate is local, so it prunes while the tree grows. The other measures need the whole tree,
     # and held-out rows must be counted in before they can judge.
-    n_passes = 3 if grower.settings.held_out else 1 if grower.settings.measure == Measure.PESSIMISTIC else 2
+    n_passes = 1 if grower.settings.measure == Measure.PESSIMISTIC else 2
+    if grower.settings.held_out:
+        n_passes = 3
     clear(grower)
     for tree in range(len(ant.roots)):
         ant.tree[0] = tree
@@ -42,7 +44,7 @@ def build_trees(ant: Ant, problem: Problem, prunes: bool) -> float:
     if len(ant.roots) > 1:
         return _joint_quality(ant, problem)
     root = grower.nodes[ant.roots[0]]
-    return tree_quality(grower.settings.measure, root.first, root.second, status.positives, status.size)
+    return tree_quality(grower.settings, root.first, root.second, status.positives, status.size)
 
 
 @choose.register(Ant)
@@ -134,7 +136,7 @@ def _joint_quality(ant: Ant, problem: Problem) -> float:
     quality = 0.0
     for tree in range(n_trees):
         first = loss if measure <= Measure.LOG_LOSS else right[tree]
-        quality += tree_quality(measure, first, wrong[tree], problem.positives[tree], problem.size)
+        quality += tree_quality(grower.settings, first, wrong[tree], problem.positives[tree], problem.size)
     return quality / n_trees
 
 

@@ -9,13 +9,15 @@ from antrules.kernels.arrays import Flags, Floats, Indices, Records
 from antrules.kernels.compiler import kernel
 from antrules.kernels.references import by_reference
 from antrules.model.trees.models import DecisionTree
-from antrules.search.trees.decoding import decode_tree
+from antrules.search.trees.decoding import decode_tree, recounted
 from antrules.search.trees.growing import OUTLINE, choose, plant, visit, write_outline
 from antrules.search.trees.scoring import cut_code, score_columns
-from antrules.search.trees.state import EPSILON, NONE, Grower, GrowerSettings, first_room, new_grower
+from antrules.search.trees.state import EPSILON, NONE, ROOM_GROWTH, Grower, GrowerSettings, first_room, new_grower
 from antrules.search.trees.table import make_table, row_weights
 
+# Both are Quinlan's. A gain this close to the mean counts as reaching it.
 _GAIN_SLACK = 1e-3
+# A column with this many categories for each row is left out of the mean gain, which it would inflate.
 _MANY_CATEGORIES = 0.3
 
 
@@ -25,13 +27,17 @@ class Greedy(NamedTuple):
 
 def learn_c45(
     dataset: Dataset,
+    printed: Floats | None = None,
     *,
     prune: bool = True,
     min_cases: float = 2,
     confidence: float = 0.25,
     class_weights: tuple[float, ...] | None = None,
 ) -> DecisionTree:
-    """A tree on every column of the dataset's schema. The rows need not hold every class."""
+    """A tree on every column of the dataset's schema. The rows need not hold every class.
+
+    The dataset's weights are evidence. The leaves count the `printed` weights instead, if those are given.
+    """
     weights, factors = row_weights(dataset, class_weights)
     table = make_table(dataset, weights)
     labels = dataset.labels.astype(np.uint32)
@@ -45,9 +51,12 @@ def learn_c45(
         outline = np.empty(room, OUTLINE)
         counts = grower.trial_counts  # free once the tree has grown
         if size := _grow(chooser, grower, labels, rows, bool(prune), outline, counts):
-            tree = decode_tree(dataset.schema, table, outline[:size], counts[:size] / factors, keeps_values=True)
-            return DecisionTree(dataset.schema, dataset.target, tree, class_weights)
-        room *= 4
+            tree = decode_tree(dataset.schema, table, outline[:size], counts[:size] / factors)
+            break
+        room *= ROOM_GROWTH
+    if printed is not None and not np.array_equal(printed, dataset.all_weights):
+        tree = recounted(tree, dataset, dataset.labels, printed, factors)
+    return DecisionTree(dataset.schema, dataset.target, tree, class_weights)
 
 
 @kernel

@@ -8,10 +8,13 @@ from enum import IntEnum, auto
 
 from antrules.kernels.arrays import Floats
 from antrules.kernels.compiler import inline, routine
+from antrules.kernels.formulas import call_formula
 from antrules.search.shared.quality import Quality, pessimistic_errors, ratio, rule_quality
-from antrules.search.trees.state import Grower
+from antrules.search.trees.state import Grower, GrowerSettings
 
-_M = 10.0
+_M = 10.0  # the rows of prior that the m-estimate adds
+# Qualities are compared as whole numbers of ten-billionths, which must fit 64 bits.
+_HIGHEST_OWN = 1e8
 
 
 class Measure(IntEnum):
@@ -25,6 +28,7 @@ class Measure(IntEnum):
     CERTAINTY = auto()
     M_ESTIMATE = auto()
     KLOSGEN = auto()
+    OWN = auto()
 
 
 @routine
@@ -60,7 +64,8 @@ def leaf_score(grower: Grower, leaf: int, counts: Floats, prior: float) -> float
 
 
 @routine
-def tree_quality(measure: int, first: float, second: float, positives: float, size: float) -> float:
+def tree_quality(settings: GrowerSettings, first: float, second: float, positives: float, size: float) -> float:
+    measure = settings.measure
     if measure == Measure.PESSIMISTIC or measure == Measure.QUADRATIC:
         return max(0.0, 1 - first / size)
     if measure == Measure.LOG_LOSS:
@@ -73,7 +78,15 @@ def tree_quality(measure: int, first: float, second: float, positives: float, si
         return (first + _M * prior) / (claimed + _M)
     if measure == Measure.KLOSGEN:
         return (1 + math.sqrt(max(claimed, 0.0) / size) * (ratio(first, claimed) - prior)) / 2
-    return max(0.0, rule_quality(_as_rule(measure), first, second, positives - first, size - positives - second, 2))
+    misses = positives - first
+    rejections = size - positives - second
+    if measure == Measure.OWN:
+        # The sums are kept by adding and subtracting, and rounding must not hand the function a negative count.
+        own = call_formula(
+            settings.own_measure, max(first, 0.0), max(second, 0.0), max(misses, 0.0), max(rejections, 0.0), 0.0
+        )
+        return min(own, _HIGHEST_OWN) if own > 0 else 0.0
+    return max(0.0, rule_quality(_as_rule(measure), first, second, misses, rejections, 2))
 
 
 @inline

@@ -30,6 +30,7 @@ class Recipe:
     heuristic: Heuristic
     dynamic_heuristic: bool
     measure: Measure = Measure.PESSIMISTIC
+    own_measure: int = 0  # the address of the compiled function, for `Measure.OWN`
 
 
 class Problem(NamedTuple):

@@ -9,6 +9,7 @@ from antrules.search.trees.memo import entry_for, mix
 from antrules.search.trees.routing import reach
 from antrules.search.trees.state import EPSILON, NONE, Grower, n_branches
 
+# Both are C4.5's, in rows: what a split must save to be kept, and what a simpler form may lose and still win.
 _NO_BETTER = 1e-3
 _PESSIMISTIC_SLACK = 0.1
 _TIE = 1e-9
@@ -116,14 +117,13 @@ def _cost(grower: Grower, at: int, first: float, second: float) -> float:
     """How bad the whole tree would be if the node had these sums."""
     node = grower.nodes[at]
     status = grower.status[0]
-    measure = grower.settings.measure
-    if measure == Measure.PESSIMISTIC:
+    if grower.settings.measure == Measure.PESSIMISTIC:
         return first
     whole_first = status.first - node.first + first
     whole_second = status.second - node.second + second
     if whole_first + whole_second < EPSILON:  # rounding must not pass for a claim
         whole_first = whole_second = 0.0
-    return -tree_quality(measure, whole_first, whole_second, status.positives, status.size)
+    return -tree_quality(grower.settings, whole_first, whole_second, status.positives, status.size)
 
 
 @routine

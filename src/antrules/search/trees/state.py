@@ -16,6 +16,8 @@ from antrules.search.trees.table import Table
 NONE = -1
 # Weights closer than this are equal.
 EPSILON = 1e-6
+# A search that runs out of room for nodes starts again with this many times as much.
+ROOM_GROWTH = 4
 
 NODE = record_type(
     column=np.int32,  # NONE in a leaf
@@ -57,6 +59,7 @@ STATUS = record_type(
     size=np.float64,
 )
 
+# C4.5's table of normal deviates, between which it interpolates.
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
 _DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
 
@@ -68,6 +71,7 @@ class GrowerSettings(NamedTuple):
     measure: int = 0
     held_out: int = 0  # what is added to the label of a held-out row: 0 if there are none, else `n_classes`
     by_ants: bool = False
+    own_measure: int = 0  # the address of the compiled function, for `Measure.OWN`
 
 
 class Grower(NamedTuple):
@@ -141,7 +145,7 @@ def new_grower(table: Table, settings: GrowerSettings, room: int) -> Grower:
 
 
 def first_room(table: Table, n_trees: int = 1) -> int:
-    """Enough nodes for most tables. A search that runs out starts again with more."""
+    """Enough nodes for most tables."""
     return n_trees * (2 * table.codes.shape[1] + 256)
 
 

@@ -46,9 +46,11 @@ def make_table(dataset: Dataset, weights: Floats) -> Table:
 def row_weights(dataset: Dataset, class_weights: tuple[float, ...] | None) -> tuple[Floats, Floats]:
     """Each row's weight in the search, and the factor that this applies to each class.
 
-    A weight counts as that many rows. Weights that average under 1 would leave nothing to split, so they are scaled up.
+    Small class weights would leave nothing to split, so they are scaled up until the total weight is what it was.
     """
-    factors = np.ones(dataset.n_classes) if class_weights is None else np.array(class_weights)
-    weights = factors[dataset.labels] if dataset.weights is None else factors[dataset.labels] * dataset.weights
-    scale = max(1.0, 1 / weights.mean())
-    return weights * scale, factors * scale
+    weights = dataset.all_weights
+    if class_weights is None:
+        return weights, np.ones(dataset.n_classes)
+    factors = np.array(class_weights)
+    factors *= max(1.0, weights.sum() / (factors[dataset.labels] * weights).sum())
+    return factors[dataset.labels] * weights, factors
