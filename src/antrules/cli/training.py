@@ -67,8 +67,8 @@ def prepare(
         raise InputError("--duration needs a survival --algorithm")
     if len(targets) > 1 and task != LABELS:
         raise InputError("only a multi-label --algorithm takes more than one --target")
-    chosen = [target_columns(frame.columns, target, roles.duration, others) for target in targets or [None]]
-    names = [column for columns in chosen for column in columns]
+    asked: list[str | None] = [*targets] or [None]
+    names = [column for target in asked for column in target_columns(frame.columns, target, roles.duration, others)]
     frame, dropped = labelled_rows(frame, names)
     notices = [*frame.attrs.get(NOTICES, ()), *dropped]
     if task == CLASSES and names[0] not in frame.attrs.get(HIERARCHIES, ()):

@@ -61,6 +61,11 @@ def root_mean_square(errors: Floats, weights: Floats) -> float:
     return math.sqrt(np.average(np.square(errors), weights=weights))
 
 
+def share_right(predicted: NDArray[Any], truth: NDArray[Any], weights: Floats) -> float:
+    """Takes a column for each label."""
+    return float(np.average((predicted == truth).mean(axis=1), weights=weights))
+
+
 def path_f1(predicted: NDArray[Any], truth: NDArray[Any], weights: Floats) -> float:
     """F1 over the labels in cells such as a/b@c, with their ancestors."""
     pairs = [(_nodes(guess), _nodes(answer)) for guess, answer in zip(predicted, truth, strict=True)]

@@ -233,10 +233,10 @@ def assess(
     commonest = [pd.Series(weights).groupby(column).sum().idxmax() for column in true.T]
     usual = np.broadcast_to(np.array(commonest, object), true.shape)
     if truth.task == LABELS:
-        value, baseline = (float(np.average((guess == true).mean(axis=1), weights=weights)) for guess in (said, usual))
-        return Measure("share of labels right", value, baseline, n_rows)
-    value, baseline = (metrics.path_f1(guess[:, 0], true[:, 0], weights) for guess in (said, usual))
-    return Measure("hierarchical F1", value, baseline, n_rows)
+        baseline = metrics.share_right(usual, true, weights)
+        return Measure("share of labels right", metrics.share_right(said, true, weights), baseline, n_rows)
+    baseline = metrics.path_f1(usual[:, 0], true[:, 0], weights)
+    return Measure("hierarchical F1", metrics.path_f1(said[:, 0], true[:, 0], weights), baseline, n_rows)
 
 
 def _or_none(figure: float) -> float | None:

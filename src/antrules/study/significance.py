@@ -68,14 +68,16 @@ def compare_pairs(
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:
     raw = np.asarray(p_values, dtype=float)
-    order, adjusted = np.argsort(raw), np.empty(len(raw))
+    order = np.argsort(raw)
+    adjusted = np.empty(len(raw))
     adjusted[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)))
     return adjusted
 
 
 def _test(differences: NDArray[np.float64], test_share: float | None) -> tuple[float, ...]:
     """Wilcoxon's test over tables. Folds share training rows, so they get Nadeau and Bengio's corrected t-test."""
-    count, mean = len(differences), float(differences.mean())
+    count = len(differences)
+    mean = float(differences.mean())
     overlap = 0.0 if test_share is None else test_share / (1 - test_share)
     error = math.sqrt(differences.var(ddof=1) * (1 / count + overlap))
     if not differences.any():
@@ -85,7 +87,8 @@ def _test(differences: NDArray[np.float64], test_share: float | None) -> tuple[f
     else:
         p = float(2 * stats.t.sf(abs(mean) / error, count - 1)) if error else 0.0
     margin = error * float(stats.t.ppf(1 - LEVEL / 2, count - 1))
-    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
+    wins = int((differences > 0).sum())
+    losses = int((differences < 0).sum())
     return mean, mean - margin, mean + margin, wins, count - wins - losses, losses, p
 
 
@@ -102,7 +105,8 @@ def _wilcoxon(differences: NDArray[np.float64]) -> float:
 def _groups(order: list[str], pairs: pd.DataFrame) -> list[list[str]]:
     significant = pairs[pairs["differs"]]
     differ = set(zip(significant["first"], significant["second"], strict=True))
-    groups, reach = [], 0
+    groups = []
+    reach = 0
     for start in range(len(order)):
         end = start + 1
         while end < len(order) and not any((earlier, order[end]) in differ for earlier in order[start:end]):

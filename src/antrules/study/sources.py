@@ -99,10 +99,11 @@ def _is_path(item: Any) -> bool:
 
 def _table(name: str, source: Any, target: str | None, task: str, duration: str | None, roles: dict[str, Any]) -> Table:
     if isinstance(source, Table):
-        reopened = {"left_out": None} if roles else {}
+        reopened: dict[str, Any] = {"left_out": None} if roles else {}
         return replace(source, name=name, labels=as_answers(task, source.labels), task=task, **roles, **reopened)
     if isinstance(source, tuple):
-        return labelled_table(name, *source, task, **roles)
+        inputs, labels = source
+        return labelled_table(name, inputs, labels, task, **roles)
     frame = as_pandas(source)
     names = target_columns(frame.columns, target, duration, roles.values())
     return labelled_table(name, frame.drop(columns=names), frame[names], task, **roles)

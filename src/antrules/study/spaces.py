@@ -74,7 +74,8 @@ def default_space(learner: Any, over: str = "both") -> Space:
         space = dict(_SPACES[kind.__name__])
     else:
         raise InputError(f"say what to tune in {kind.__name__}, with --vary (space= in Python)")
-    current, defaults = learner.get_params(), kind().get_params()
+    current = learner.get_params()
+    defaults = kind().get_params()
     return {
         name: values
         for name, values in space.items()

@@ -156,7 +156,7 @@ def _weights(table: Table) -> NDArray[np.float64] | None:
 
 def _with_weights(table: Table, weights: NDArray[np.float64] | None) -> Table:
     """Rows that weigh nothing are left out."""
-    roles = {
+    roles: dict[str, Any] = {
         role: row_values(role, values, len(table.inputs), weights)
         for role, values in (("groups", table.groups), ("order", table.order))
         if not (values is None or isinstance(values, str))

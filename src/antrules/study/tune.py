@@ -181,7 +181,9 @@ class _Search:
         return [runner.plan(self.table, fold, entrant) for fold in folds]
 
     def record(self, trial: Any, settings: dict[str, Any], fits: Sequence[Figures]) -> None:
-        score, conditions, seconds = (_mean(fits, figure) for figure in (self.goal.score, "n_conditions", "seconds"))
+        score = _mean(fits, self.goal.score)
+        conditions = _mean(fits, "n_conditions")
+        seconds = _mean(fits, "seconds")
         error = next((fit["error"] for fit in fits if "error" in fit), None)
         if error is None and (math.isnan(score) or (self.goal.size and math.isnan(conditions))):
             lacking = self.goal.score if math.isnan(score) else "size"
@@ -239,7 +241,8 @@ def _measure(searches: Sequence[_Search], runner: Runner, seed: int) -> Comparis
     fits: dict[tuple[Any, ...], Fit | Figures] = {}
     for search in searches:
         assert search.outer is not None
-        given, tuned = ((search.table.name, search.name + suffix, 0, search.fold, seed) for suffix in ("", " tuned"))
+        given = (search.table.name, search.name, 0, search.fold, seed)
+        tuned = (search.table.name, f"{search.name} tuned", 0, search.fold, seed)
         (fits[given],) = search.fit(runner, [search.outer], {}, seed)
         if chosen := search.chosen():
             (fits[tuned],) = search.fit(runner, [search.outer], chosen.settings, seed)

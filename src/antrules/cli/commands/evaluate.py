@@ -10,6 +10,7 @@ from antrules.data.frames import NOTICES
 from antrules.errors import listing, unknown_name
 from antrules.io.reading import read_table
 from antrules.io.sources import source_name
+from antrules.model.base import Classifier
 from antrules.model.storage.files import load
 from antrules.study import evaluation
 from antrules.study.results import Evaluation
@@ -62,7 +63,7 @@ def evaluate(
         results = evaluation.evaluate(loaded, inputs, table[targets], weights, groups)
     unseen = UnseenCategories(loaded.schema, loaded.used_columns).count(table)
     notices = [*table.attrs.get(NOTICES, ()), *dropped, *unseen.notices(), *blanks.notices()]
-    if isinstance(results, Evaluation):
+    if isinstance(loaded, Classifier):
         notices += _class_notices(results, len(loaded.classes))
     if json:
         figures.print_json({**results.to_dict(), "unseen": unseen.n_rows, "notices": notices})
