@@ -3,6 +3,8 @@
 import os
 import sqlite3
 from contextlib import closing
+from functools import cache
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pytest
@@ -15,6 +17,7 @@ COLUMN_TYPES = {
     "duckdb": {"i": "BIGINT", "f": "DOUBLE", "M": "TIMESTAMP", "b": "BOOLEAN", "O": "VARCHAR COLLATE NOCASE.NOACCENT"},
     "postgresql": {"i": "BIGINT", "f": "FLOAT8", "M": "TIMESTAMP", "b": "BOOLEAN", "O": "TEXT COLLATE pg_temp.lax"},
     "mysql": {"i": "BIGINT", "f": "DOUBLE", "M": "DATETIME(6)", "b": "BOOLEAN", "O": "VARCHAR(99) CHARSET latin1"},
+    "spark": {"i": "BIGINT", "f": "DOUBLE", "M": "TIMESTAMP_NTZ", "b": "BOOLEAN", "O": "STRING COLLATE UTF8_LCASE"},
 }
 DATABASES = tuple(COLUMN_TYPES)
 ENGINES = (*DATABASES, "python", "pmml")
@@ -59,23 +62,59 @@ def plain_rows(table, dates_as_text=False):
     return [{name: plain(cell) for name, cell in row.items()} for row in table.to_dict("records")]
 
 
-def run_sql(dialect, models, table, types=None):
+def run_sql(dialect, models, table, types=None, **options):
     table = table.assign(id=range(len(table)))
-    mark, slot = "`" if dialect == "mysql" else '"', "?" if dialect in ("sqlite", "duckdb") else "%s"
+    mark = "`" if dialect in ("mysql", "spark") else '"'
 
-    def definition(name):
+    def stored_as(name):
         dtype = table[name].dtype
         kind = (dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype).kind
-        return f"{mark}{name.replace(mark, mark * 2)}{mark} {(types or {}).get(name, COLUMN_TYPES[dialect][kind])}"
+        return (types or {}).get(name, COLUMN_TYPES[dialect][kind])
 
+    columns = {mark + name.replace(mark, mark * 2) + mark: stored_as(name) for name in table}
+    queries = (to_sql(model, dialect, TABLE, keep=["id"], **options) for model in models)
+    if dialect == "spark":
+        return run_in_spark(queries, table, columns)
+    return run_in_database(dialect, queries, table, columns, mark)
+
+
+@cache
+def spark_session():
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # starts sooner
+        "spark.ui.enabled": "false",
+        "spark.sql.ansi.enabled": "false",  # so that a bad cast gives NULL
+        "spark.sql.session.timeZone": "Asia/Tokyo",
+    }
+    return pytest.importorskip("pyspark.sql").SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+
+
+def run_in_spark(queries, table, columns):
+    spark = spark_session()
+    # A cast takes no collation.
+    parts = {name: stored_as.partition(" COLLATE") for name, stored_as in columns.items()}
+    casts = [f"CAST({name} AS {kind}){word}{collation} AS {name}" for name, (kind, word, collation) in parts.items()]
+    with TemporaryDirectory() as folder:
+        table.to_parquet(f"{folder}/t.parquet", coerce_timestamps="us")
+        spark.read.parquet(folder).selectExpr(*casts).createOrReplaceTempView(f"`{TABLE}`")
+        for query in queries:
+            rows = sorted(spark.sql(query).collect())
+            yield [{name: cell for name, cell in row.asDict().items() if name != "id"} for row in rows]
+
+
+def run_in_database(dialect, queries, table, columns, mark):
+    slot = "?" if dialect in ("sqlite", "duckdb") else "%s"
+    definitions = ", ".join(f"{name} {stored_as}" for name, stored_as in columns.items())
     with closing(connect(dialect)) as connection:
         cursor = connection.cursor()
-        cursor.execute(f"CREATE TEMPORARY TABLE {mark}{TABLE}{mark} ({', '.join(map(definition, table))})")
+        cursor.execute(f"CREATE TEMPORARY TABLE {mark}{TABLE}{mark} ({definitions})")
         slots = ", ".join([f"({', '.join([slot] * table.shape[1])})"] * len(table))
         cells = [cell for row in plain_rows(table, dialect == "sqlite") for cell in row.values()]
         cursor.execute(f"INSERT INTO {mark}{TABLE}{mark} VALUES {slots}", cells)
-        for model in models:
-            cursor.execute(to_sql(model, dialect, TABLE, keep=["id"]))
+        for query in queries:
+            cursor.execute(query)
             names = [column[0] for column in cursor.description]
             yield [dict(zip(names[1:], row[1:], strict=True)) for row in sorted(map(tuple, cursor.fetchall()))]
 
@@ -86,17 +125,22 @@ def run_python(model, table):
     return [module["predict"](row) for _, row in table.astype(object).iterrows()]
 
 
-def run_pmml(model, table):
+def pmml_evaluator(model):
     service("ANTRULES_PMML")
     from jpmml_evaluator import make_evaluator
 
-    evaluator = make_evaluator(to_pmml(model).encode()).verify()
+    return make_evaluator(to_pmml(model).encode()).verify()
+
+
+def run_pmml(model, table):
+    evaluator = pmml_evaluator(model)
     outputs = [field.getName() for field in evaluator.getOutputFields()]
     results = map(evaluator.evaluate, plain_rows(table, dates_as_text=True))
     return [{name.rstrip("_"): result[name] for name in outputs if name in result} for result in results]
 
 
-def run(engine, models, table):
+def run(engine, models, table, **options):
+    """The options are for databases alone."""
     if engine in DATABASES:
-        return run_sql(engine, models, table)
+        return run_sql(engine, models, table, **options)
     return (run_python(model, table) if engine == "python" else run_pmml(model, table) for model in models)

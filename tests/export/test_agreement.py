@@ -5,43 +5,14 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pandas as pd
 import pytest
+from agreement import assert_all_agree, numbered_list
 from generated_models import KINDS, make_model, new_rows
-from scorers import DATABASES, ENGINES, run, run_sql
+from scorers import DATABASES, ENGINES, run_sql
 
-from antrules.data.schema import Column, Kind, Schema, Target
+from antrules.data.schema import Column, Kind
 from antrules.model.conditions import Condition, Operator
-from antrules.model.rule_list import RuleList
 from antrules.model.rule_set import Conflict, RuleSet
-from antrules.model.rules import Rule
 from antrules.model.vote import Vote
-
-
-def assert_agrees(model, table, results):
-    found, explained = pd.DataFrame(results, dtype=object), model.explain(table)
-    if model.kind == "multi-label-list":
-        exact = [name for name in explained if name.startswith(("prediction_", "rule_"))]
-        shares = dict(
-            zip((f"probability_{name}" for name in model.target_columns), model.predict_proba(table).T, strict=True)
-        )
-    else:
-        exact = ["prediction", "rule"]
-        shares = {"probability": model.predict_proba(table).max(axis=1)} if hasattr(model, "classes") else {}
-    assert set(found) == {*exact, *shares}
-    for name in exact:
-        assert found[name].tolist() == explained[name].tolist(), (name, str(model))
-    for name, expected in shares.items():
-        assert np.allclose(found[name].astype(float), expected, rtol=0, atol=2e-9), str(model)
-
-
-def assert_all_agree(engine, models, table, **options):
-    results = run_sql(engine, models, table, **options) if options else run(engine, models, table)
-    for model, rows in zip(models, results, strict=True):
-        assert_agrees(model, table, rows)
-
-
-def numbered_list(column, conjunctions):
-    rules = tuple(Rule(tests, at % 2, (at % 7 + 0.0, at % 5 + 0.0)) for at, tests in enumerate([*conjunctions, ()]))
-    return RuleList(Schema((column,)), Target("y", ("a", "b")), rules, (1.0, 1.0))
 
 
 @pytest.fixture(scope="module")
@@ -51,9 +22,8 @@ def models():
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_generated_models(engine, models):
-    assert_all_agree(
-        engine, models[::3] if engine == "pmml" else models, new_rows(0, 120)
-    )  # the JVM is slow to warm up
+    is_slow_to_warm_up = engine in ("pmml", "spark")
+    assert_all_agree(engine, models[::3] if is_slow_to_warm_up else models, new_rows(0, 120))
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -78,7 +48,8 @@ def test_cuts_are_read_to_the_last_bit(engine):
 
 
 @pytest.mark.parametrize(
-    ("engine", "stored_as"), [("sqlite", "TEXT"), ("duckdb", "TIMESTAMPTZ"), ("postgresql", "TIMESTAMPTZ")]
+    ("engine", "stored_as"),
+    [("sqlite", "TEXT"), ("duckdb", "TIMESTAMPTZ"), ("postgresql", "TIMESTAMPTZ"), ("spark", "TIMESTAMP")],
 )
 def test_time_zones(engine, stored_as):
     noon = datetime(2020, 1, 1, 12)
@@ -100,7 +71,14 @@ def test_a_column_of_days_against_a_cut_at_noon(engine):
 
 @pytest.mark.parametrize(
     ("engine", "blank", "stored_as"),
-    [("duckdb", "NaN", "FLOAT8"), ("postgresql", "NaN", "FLOAT8"), ("sqlite", "", "TEXT"), ("sqlite", "NA", "REAL")],
+    [
+        ("duckdb", "NaN", "FLOAT8"),
+        ("postgresql", "NaN", "FLOAT8"),
+        ("spark", "NaN", "DOUBLE"),
+        ("mysql", "", "TEXT"),
+        ("sqlite", "", "TEXT"),
+        ("sqlite", "NA", "REAL"),
+    ],
 )
 def test_what_is_not_a_number_is_missing(engine, blank, stored_as):
     model = numbered_list(Column("x", Kind.NUMBER), [(Condition("x", Operator.ABOVE, -1.0),)])
@@ -112,11 +90,3 @@ def test_what_is_not_a_number_is_missing(engine, blank, stored_as):
 def test_numerals_that_were_stored_as_floats(engine):
     model = numbered_list(Column("x", Kind.CATEGORY, ("1", "2")), [(Condition("x", Operator.DIFFERS, "2"),)])
     assert_all_agree(engine, [model], pd.DataFrame({"x": [1.0, 2.0, 2.5, None]}))
-
-
-def test_python_matches_codes_that_lost_their_zeros():
-    model = numbered_list(
-        Column("x", Kind.CATEGORY, ("007", "TRUE")), [(Condition("x", Operator.IN, ("007", "TRUE")),)]
-    )
-    for cells in ([7, 8], [7.0, None], [True, False], ["7", "007"]):
-        assert_all_agree("python", [model], pd.DataFrame({"x": cells}))

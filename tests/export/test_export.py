@@ -15,6 +15,7 @@ from antrules.data.schema import Target
 from antrules.export import to_pmml, to_python, to_sql
 
 MODEL = make_model("list", 1)[0]
+FOR_BIGQUERY = {WARD: "the ward", "debt (%)": "debt"}
 
 
 @pytest.mark.parametrize(("dialect", "parser"), [("sqlserver", "tsql"), ("bigquery",) * 2, ("snowflake",) * 2])
@@ -22,8 +23,10 @@ def test_dialects_that_are_not_run_parse_with_their_names_intact(dialect, parser
     texts = set()
     for kind in KINDS:
         model = make_model(kind, 1)[0]
-        (query,) = sqlglot.parse(to_sql(model, dialect, "sales.all loans"), parser)
-        assert {column.name for column in query.find_all(exp.Column) if column.table == "src"} == {*model.used_columns}
+        renamed = FOR_BIGQUERY if dialect == "bigquery" else {}
+        (query,) = sqlglot.parse(to_sql(model, dialect, "sales.all loans", columns=renamed), parser)
+        names = {column.name for column in query.find_all(exp.Column) if column.table == "src"}
+        assert names == {renamed.get(name, name) for name in model.used_columns}
         assert [(table.db, table.name) for table in query.find_all(exp.Table)] == [("sales", "all loans")]
         texts |= {literal.name for literal in query.find_all(exp.Literal, exp.National)}
     assert {"children's ward", "aa ", "it's <b>"} <= texts
@@ -51,6 +54,10 @@ def test_the_python_export_imports_only_the_standard_library():
         (lambda: to_sql(MODEL, "postgress"), "did you mean 'postgresql'"),
         (lambda: to_sql(MODEL, table="a..b"), "not the name of a table"),
         (lambda: to_sql(MODEL, keep=["Rule"]), "cannot keep 'Rule'"),
+        (lambda: to_sql(MODEL, "bigquery"), "BigQuery forbids .* --column, or columns="),
+        (lambda: to_sql(MODEL, columns={"smokr": "x"}), "did you mean 'smoker'"),
+        (lambda: to_sql(MODEL, view="v", dbt=True), "a view or a dbt model, not both"),
+        (lambda: to_sql(MODEL, table="a.b.c", dbt=True), "MODEL or SOURCE.TABLE"),
         (lambda: to_sql("m.json"), "expected a model"),
         (lambda: to_pmml(replace(MODEL, target=Target("bell\a", MODEL.target.classes))), "XML cannot"),
     ],

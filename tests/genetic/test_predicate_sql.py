@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,9 +13,11 @@ from scorers import DATABASES, run_sql
 
 from antrules import GeneticClassifier
 from antrules.data.frames import SPELLINGS
+from antrules.data.schema import Column, Kind, Schema
 from antrules.export import to_sql, to_where
 from antrules.model.conditions import Condition, Operator
-from antrules.model.predicates.expressions import Name, call
+from antrules.model.predicates.expressions import Call, Name, call
+from antrules.model.predicates.functions import Function
 from antrules.model.predicates.rules import PredicateRule, PredicateRules
 
 OWN = [
@@ -99,5 +102,24 @@ def test_each_where_clause_selects_the_rows_that_its_rule_matches():
 
 @pytest.mark.parametrize(("dialect", "parser"), [("sqlserver", "tsql"), ("bigquery",) * 2, ("snowflake",) * 2])
 def test_the_other_dialects_parse(dialect, parser):
-    query = sqlglot.parse_one(to_sql(alone(call("or", *ATOMS[:2])), dialect), parser)
+    query = sqlglot.parse_one(to_sql(alone(call("or", *ATOMS[:2])), dialect, columns={'a "b"': "ab"}), parser)
     assert query.named_selects == ["prediction", "rule", "probability"]
+
+
+@pytest.mark.parametrize("dialect", DATABASES)
+def test_an_own_function_is_given_characters_and_not_bytes(dialect):
+    template = "LENGTH({0}) = 4" if dialect in ("sqlite", "duckdb") else "CHAR_LENGTH({0}) = 4"
+    has_four = Function("has_four", ("text",), "boolean", np.vectorize(lambda word: len(word) == 4), template)
+    model = alone(Call(has_four, (Name("word"),)))
+    model = replace(model, schema=Schema((Column("word", Kind.CATEGORY, ("cafe",)),)))
+    table = pd.DataFrame({"word": ["café", "Zoë", "cafe", None]})
+    assert model.predict(table).tolist() == list("xyxy")
+    assert [row["prediction"] for row in next(run_sql(dialect, [model], table))] == list("xyxy")
+    assert "LENGTH((CAST([word] AS NVARCHAR(MAX))" in to_sql(model, "sqlserver")
+
+
+def test_a_where_clause_takes_a_schema_and_other_names_for_columns():
+    (clause,) = to_where(alone(QUOTIENT), table="main.loans", columns={'a "b"': "divisor"})
+    with closing(sqlite3.connect(":memory:")) as connection:
+        pd.DataFrame({"order": [1, -1, 4], "divisor": [1, 1, 2]}).to_sql("loans", connection, index_label="id")
+        assert connection.execute(f"SELECT id FROM main.loans WHERE {clause}").fetchall() == [(0,), (2,)]

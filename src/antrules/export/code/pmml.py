@@ -13,6 +13,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 from antrules.data.encoding import category_text
 from antrules.data.schema import Column, Kind, Label
 from antrules.errors import InputError
+from antrules.export.code.cells import BLANKS, numbers_among, percent_limit, typed_categories
 from antrules.export.code.program import (
     Arithmetic,
     Compare,
@@ -69,21 +70,22 @@ class _Document:
         self._target = self._names.fresh(target)
         prediction = next(iter(program.outputs.values()))
         assert isinstance(prediction, Lookup)
-        self._prediction, deciding = prediction, prediction.step.formula
+        self._prediction = prediction
+        deciding = prediction.step.formula
         self._rules = deciding if isinstance(deciding, First) and len(program.levels) == 1 else None
         self._steps = {step: self._names.fresh(f"step_{step.name}") for step in program.levels}
         self._derived: list[Element] = []
 
     def root(self) -> Element:
-        is_regression, columns = self._program.is_regression, self._program.columns
+        is_regression = self._program.is_regression
+        columns = self._program.columns
         for step, name in self._steps.items():
             self._derive(name, self._expression(step.formula))
         outputs = _element("Output", *self._output_fields())
         mining = [_element("MiningField", name=column.name) for column in columns]
         parts = [_element("MiningSchema", *mining, _element("MiningField", name=self._target, usageType="target"))]
         parts += [outputs, _element("LocalTransformations", *self._derived)]
-        # No categories are declared, because a scorer would then refuse an unseen one.
-        fields = [_field("DataField", each.name, _input_type(each), _is_measured(each)) for each in columns]
+        fields = list(map(_input_field, columns))
         fields.append(_field("DataField", self._target, _label_type(self._prediction.values), is_regression))
         return _element(
             "PMML",
@@ -105,7 +107,8 @@ class _Document:
         return _element("TreeModel", *parts, root, functionName="regression", splitCharacteristic="multiSplit")
 
     def _choices(self, tag: str) -> Iterator[Element]:
-        values, step = self._prediction.values, self._steps[self._prediction.step]
+        values = self._prediction.values
+        step = self._steps[self._prediction.step]
         if self._rules is None:
             numbers: Sequence[int] = range(1, len(values) + 1)
             predicates = [_simple(step, "=", str(number)) for number in numbers[:-1]]
@@ -129,7 +132,8 @@ class _Document:
     def _predicate(self, condition: Condition | Compare | Call) -> Element:
         assert not isinstance(condition, Call)  # only SQL has them
         assert isinstance(condition, Condition)
-        name, column = condition.column, self._program.schema[condition.column]
+        name = condition.column
+        column = self._program.schema[condition.column]
         if condition.value is None or column.is_continuous:
             return _simple(name, condition.operator, None if condition.value is None else _cut_text(condition))
         is_listed, values = _members(column, condition)
@@ -172,8 +176,10 @@ class _Document:
         assert not isinstance(part, Call)  # only SQL has them
         if isinstance(part, Compare):
             return _apply(_OPERATORS[part.operator], self._expression(part.left), self._expression(part.right))
-        field, column = _element("FieldRef", field=part.column), self._program.schema[part.column]
-        false, data_type = _constant("false", "boolean"), _input_type(column)
+        field = _element("FieldRef", field=part.column)
+        column = self._program.schema[part.column]
+        false = _constant("false", "boolean")
+        data_type = _input_type(column)
         if part.value is None:
             return _apply(_OPERATORS[part.operator], field)
         if column.is_continuous:
@@ -196,6 +202,22 @@ def _field(tag: str, name: str, data_type: str, is_continuous: bool, **attribute
     )
 
 
+def _input_field(column: Column) -> Element:
+    """No valid categories are declared, because a scorer would then refuse an unseen one."""
+    data_type = _input_type(column)
+    field = _field("DataField", column.name, data_type, _is_measured(column))
+    if (limit := percent_limit(column)) is not None:
+        field.append(_element("Interval", closure="closedClosed", leftMargin=repr(-limit), rightMargin=repr(limit)))
+    missing = [*column.missing_words, *map(repr, numbers_among(column.missing_words))]
+    if data_type == "string":
+        refused = [text for text, category in typed_categories(column).items() if category is None]
+        field.extend(_element("Value", value=text, property="invalid") for text in refused)
+    else:
+        missing += BLANKS
+    field.extend(_element("Value", value=text, property="missing") for text in dict.fromkeys(missing))
+    return field
+
+
 def _simple(field: str, operator: str, value: str | None) -> Element:
     compared = {} if value is None else {"value": value}
     return _element("SimplePredicate", field=field, operator=_OPERATORS[operator], **compared)
@@ -216,7 +238,8 @@ def _constant(text: str, data_type: str) -> Element:
 
 
 def _lookup(field: str, values: Sequence[Label]) -> Element:
-    step, data_type = _element("FieldRef", field=field), _label_type(values)
+    step = _element("FieldRef", field=field)
+    data_type = _label_type(values)
     if data_type in ("integer", "double"):
         zero = _constant("0", "double")
         terms = (
@@ -262,7 +285,13 @@ def _input_type(column: Column) -> str:
 
 def _label_type(labels: Sequence[Label]) -> str:
     types = {_LABEL_TYPES.get(type(label), "string") for label in labels}
-    return types.pop() if len(types) == 1 else "string"
+    if types != {"integer"}:
+        return types.pop() if len(types) == 1 else "string"
+    # A scorer's integers have 32 bits, and a double holds whole numbers exactly up to 53.
+    largest = max(abs(int(label)) for label in labels)
+    if largest < 2**31:
+        return "integer"
+    return "double" if largest <= 2**53 else "string"
 
 
 def _label_text(label: Label) -> str:

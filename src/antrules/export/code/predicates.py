@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from antrules.data.schema import Schema
 from antrules.errors import InputError
+from antrules.export.code.cells import BLANKS
 from antrules.export.code.dialects import DIALECTS, Dialect
 from antrules.export.code.program import Names
 from antrules.model.conditions import Condition
 from antrules.model.predicates.evaluation import Geography
 from antrules.model.predicates.expressions import Call, Expression, Layer, Name
-from antrules.model.predicates.functions import BOOLEAN
+from antrules.model.predicates.functions import BOOLEAN, TEXT
 
 _FINITE_BY_CAST = (
     "NULLIF(NULLIF(NULLIF({0}, CAST('inf' AS DOUBLE PRECISION)), CAST('-inf' AS DOUBLE PRECISION)), "
@@ -21,11 +22,12 @@ _FINITE_BY_CAST = (
 _FINITE = {
     "sqlite": "NULLIF(NULLIF({0}, 9e999), -9e999)",
     **dict.fromkeys(("duckdb", "postgresql", "snowflake"), _FINITE_BY_CAST),
+    "spark": _FINITE_BY_CAST.replace("DOUBLE PRECISION", "DOUBLE"),
     "bigquery": "(SELECT IF(IS_INF(result) OR IS_NAN(result), NULL, result) FROM UNNEST([{0}]) AS result)",
 }
 # Where {1} first occurs in {0}, counting from 1, or else 0.
 _POSITION = {
-    **dict.fromkeys(("sqlite", "duckdb", "mysql"), "INSTR({0}, {1})"),
+    **dict.fromkeys(("sqlite", "duckdb", "mysql", "spark"), "INSTR({0}, {1})"),
     **dict.fromkeys(("postgresql", "bigquery"), "STRPOS({0}, {1})"),
     "snowflake": "CHARINDEX({1}, {0})",
     "sqlserver": "CHARINDEX({1}, CAST({0} AS NVARCHAR(MAX)) COLLATE Latin1_General_BIN2)",
@@ -56,14 +58,13 @@ _SPATIAL = {
 
 @dataclass
 class PredicateWriter:
-    """Writes the calls of one query, which supplies its columns, plain conditions and numbers."""
+    """Writes the calls of one query, which supplies its columns and plain conditions."""
 
     dialect: Dialect
     schema: Schema
     geography: Geography
     inputs: Mapping[str, str]
     condition: Callable[[Condition], str]
-    number: Callable[[float], str]
     inline_layers: bool = False
 
     def __post_init__(self) -> None:
@@ -71,9 +72,17 @@ class PredicateWriter:
         self._member = Names(self.schema.positions).fresh("shape")
         self._layers: dict[str, str] = {}
 
-    def shape_input(self, column: str) -> str:
-        shape = self._spatial.column.format(column)
-        return f"CASE WHEN NOT ST_IsEmpty({shape}) THEN {shape} END"
+    def shape_input(self, name: str, cell: str) -> str:
+        """An empty shape is missing. SpatiaLite makes NULL of what it cannot read, empty shapes included."""
+        shape = self._spatial.column.format(cell)
+        known = f"WHEN NOT ST_IsEmpty({shape}) THEN {shape}"
+        if self._dialect_name != "sqlite":
+            return f"CASE {known} END"
+        text = self.dialect.text.format(cell)
+        blanks = ", ".join(map(self.dialect.string, BLANKS))
+        is_unread = f"({shape}) IS NULL AND TRIM({text}) NOT IN ({blanks}) AND UPPER({text}) NOT LIKE '%EMPTY%'"
+        failure = self.dialect.fail(f"antrules: a cell of {name} is not a shape: ", text)
+        return f"CASE WHEN {is_unread} THEN {failure} {known} END"
 
     def preamble(self) -> str:
         """The WITH clause for the layers that were used so far."""
@@ -91,7 +100,7 @@ class PredicateWriter:
             case Call():
                 return self._call(expression)
         assert not isinstance(expression, Layer)
-        return f"CAST({self.number(float(expression))} AS {self.dialect.double_type})"
+        return f"CAST({self.dialect.numeric_literal(float(expression))} AS {self.dialect.double_type})"
 
     @property
     def _spatial(self) -> _Spatial:
@@ -101,11 +110,9 @@ class PredicateWriter:
 
     def _column(self, name: str) -> str:
         """Text reads as it is printed, whichever of its spellings a row has."""
-        value, spellings = self.inputs[name], self.schema[name].spellings
-
-        def literal(text: str) -> str:
-            return self.dialect.exact_literal.format(self.dialect.string(text))
-
+        value = self.inputs[name]
+        spellings = self.schema[name].spellings
+        literal = self.dialect.exact_string
         branches = [
             f"WHEN {value} IN ({', '.join(map(literal, others))}) THEN {literal(category)}"
             for category, others in spellings.items()
@@ -114,7 +121,9 @@ class PredicateWriter:
         return f"CASE {' '.join(branches)} ELSE {value} END" if branches else value
 
     def _call(self, call: Call) -> str:
-        name, group, last = call.function.name, call.function.group, call.arguments[-1]
+        name = call.function.name
+        group = call.function.group
+        last = call.arguments[-1]
         if isinstance(last, Layer):
             return self._on_layer(name, self.text(call.arguments[0]), last.name)
         parts = list(map(self.text, call.arguments))
@@ -136,7 +145,12 @@ class PredicateWriter:
     def _own(self, call: Call, parts: list[str]) -> str:
         if (formula := call.function.sql) is None:
             raise InputError(f"these rules call your own function {call.function.name!r}, which has no SQL template")
-        formula = "({})".format(formula.format(*(f"({part})" for part in parts)))
+        # Where text is compared as bytes, it is turned back into characters.
+        arguments = [
+            self.dialect.text.format(part) if kind == TEXT else part
+            for kind, part in zip(call.function.arguments, parts, strict=True)
+        ]
+        formula = "({})".format(formula.format(*(f"({argument})" for argument in arguments)))
         known = " AND ".join(f"{part} IS NOT NULL" for part in parts)
         if call.function.result == BOOLEAN:
             return f"CASE WHEN {known} THEN CASE WHEN {formula} THEN 1 WHEN NOT {formula} THEN 0 END END = 1"

@@ -1,13 +1,9 @@
 """A model as a Python module that needs only the standard library."""
 
-import contextlib
-from collections.abc import Iterator
 from datetime import datetime
 
-import pandas as pd
-
-from antrules.data.encoding import category_text, encode
 from antrules.data.schema import Column, Kind
+from antrules.export.code.cells import BLANKS, has_decimal_comma, numbers_among, percent_limit, typed_categories
 from antrules.export.code.program import (
     Arithmetic,
     Compare,
@@ -36,48 +32,80 @@ import datetime
 import math
 '''
 
-_MISSING = """
-def _is_missing(value):
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA
-        return True
-"""
-
 _READERS = {
     "_number": """
-def _number(value):
+def _number(value, missing=(), decimal_comma=False, percent_limit=math.inf):
     # A missing number is NaN, for which every comparison used here is false.
-    return math.nan if _is_missing(value) or value == "" else float(value)
+    if _is_blank(value, missing):
+        return math.nan
+    if decimal_comma and isinstance(value, str) and "." in value:
+        raise ValueError(f"{value!r} is text, and training had decimal commas")
+    number = float(value)
+    if number in missing:
+        return math.nan
+    if abs(number) > percent_limit:
+        raise ValueError(f"{value!r} is too large for a fraction, and training had percentages")
+    return number
 """,
     "_moment": """
-def _moment(value):
+def _moment(value, missing=()):
     # Microseconds since 1970, in UTC.
-    if _is_missing(value) or value == "" or str(value) == "NaT":
+    if _is_blank(value, missing) or str(value) == "NaT":
         return math.nan
     moment = datetime.datetime.fromisoformat(str(value))
     elapsed = moment.replace(tzinfo=None) - datetime.datetime(1970, 1, 1) - (moment.utcoffset() or datetime.timedelta())
     return float(elapsed // datetime.timedelta(microseconds=1))
 """,
     "_category": """
-def _category(value, texts):
-    # texts gives the categories, such as 007, that a reader may have turned into numbers.
-    if isinstance(value, str):
-        return value
-    if _is_missing(value):
+def _category(value, typed, coded=False, missing=()):
+    # typed gives the categories, such as 007, that a reader may have turned into numbers or Booleans.
+    if _is_missing(value) or value in missing:
         return None
-    if str(value) in ("True", "False"):
-        return texts.get(str(value), str(value).lower())
-    text = str(int(value)) if hasattr(value, "is_integer") and value.is_integer() else str(value)
-    return texts.get(text, text)
+    if isinstance(value, str):
+        if not coded or value.isdecimal():
+            return value
+        try:
+            value = float(value.replace(",", "."))  # 3.0 is code 3
+        except ValueError:
+            return value
+    text = _as_text(value)
+    if text in typed and typed[text] is None:
+        raise ValueError(f"{value!r} is not text, and training had words such as yes and no")
+    return typed.get(text, text)
 """,
     "_boolean": """
-def _boolean(value, words):
-    if _is_missing(value) or value == "":
+def _boolean(value, words, missing=()):
+    if _is_blank(value, missing):
         return None
-    if str(value).lower() not in words:
+    word = value.lower() if isinstance(value, str) else _as_text(value)
+    if word not in words:
         raise ValueError(f"{value!r} is not true or false")
-    return words[str(value).lower()]
+    return words[word]
+""",
+}
+
+# In the module when something else there calls them. Each calls only those after it.
+_HELPERS = {
+    "_as_text": """
+def _as_text(value):
+    # Equal numbers have one text, however they are stored.
+    if str(value) in ("True", "False"):
+        return str(value).lower()
+    try:
+        return str(int(value)) if value == int(value) else str(float(value))
+    except (TypeError, OverflowError):
+        return str(value)
+""",
+    "_is_blank": f"""
+def _is_blank(value, missing):
+    return _is_missing(value) or value in missing or value in {BLANKS!r}
+""",
+    "_is_missing": """
+def _is_missing(value):
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA
+        return True
 """,
 }
 
@@ -91,7 +119,8 @@ class _Module:
     """Users' text enters the source only through `repr`."""
 
     def __init__(self, program: Program) -> None:
-        self._program, self._functions = program, Names()
+        self._program = program
+        self._functions = Names()
         names = Names()
         self._steps = {step: f"step[{names.fresh(step.name)!r}]" for step in program.levels}
         self._definitions: list[str] = []
@@ -112,7 +141,10 @@ class _Module:
         ]
         needed = {reading.partition("(")[0] for reading in readings.values()}
         readers = [source for name, source in _READERS.items() if name in needed]
-        blocks = [_HEADER, "\n".join(lines), *self._definitions, *readers, *([_MISSING] if readers else [])]
+        for name, source in _HELPERS.items():
+            if any(f"{name}(" in caller for caller in readers):
+                readers.append(source)
+        blocks = [_HEADER, "\n".join(lines), *self._definitions, *readers]
         return "\n\n\n".join(block.strip() for block in blocks) + "\n"
 
     def _formula(self, formula: Formula, name: str = "first") -> str:
@@ -147,7 +179,8 @@ class _Module:
         assert not isinstance(part, Call)  # only SQL has them
         if isinstance(part, Compare):
             return f"{self._formula(part.left)} {_operator(part.operator)} {self._formula(part.right)}"
-        value, column = f"x[{part.column!r}]", self._program.schema[part.column]
+        value = f"x[{part.column!r}]"
+        column = self._program.schema[part.column]
         if part.value is None:
             missing = f"math.isnan({value})" if column.is_continuous else f"({value} is None)"
             return missing if part.operator is Operator.IS_MISSING else f"not {missing}"
@@ -166,23 +199,23 @@ def _operator(symbol: str) -> str:
 
 
 def _reading(column: Column) -> str:
-    cell = f"row[{column.name!r}]"
-    if column.is_continuous:
-        return f"{'_number' if column.kind is Kind.NUMBER else '_moment'}({cell})"
-    if column.kind is Kind.BOOLEAN:
-        words = {word: column.categories[code] for word, code in boolean_words(column).items()}
-        return f"_boolean({cell}, {words!r})"
-    return f"_category({cell}, {dict(_retyped_categories(column))!r})"
-
-
-def _retyped_categories(column: Column) -> Iterator[tuple[str, str]]:
-    """The numbers and truth values that `predict` takes for a category that is spelt differently."""
-    cells: list[object] = [True, False, 0, 1]
-    for spelling in column.codes:
-        with contextlib.suppress(ValueError):
-            cells.append(float(spelling))
-    for cell in cells:
-        if category_text(cell) not in column.codes:
-            code = encode(column, pd.Series([cell], dtype=object))[0]
-            if 0 <= code < len(column.categories):
-                yield str(cell) if isinstance(cell, bool) else category_text(cell), column.categories[code]
+    arguments = [f"row[{column.name!r}]"]
+    if column.kind is Kind.NUMBER:
+        reader = "_number"
+        if has_decimal_comma(column):
+            arguments.append("decimal_comma=True")
+        if (limit := percent_limit(column)) is not None:
+            arguments.append(f"percent_limit={limit!r}")
+    elif column.kind is Kind.DATE:
+        reader = "_moment"
+    elif column.kind is Kind.BOOLEAN:
+        reader = "_boolean"
+        arguments.append(repr({word: column.categories[code] for word, code in boolean_words(column).items()}))
+    else:
+        reader = "_category"
+        arguments.append(repr(typed_categories(column)))
+        if column.holds_numbers:
+            arguments.append("coded=True")
+    if words := column.missing_words:
+        arguments.append(f"missing={[*words, *numbers_among(words)]!r}")
+    return f"{reader}({', '.join(arguments)})"

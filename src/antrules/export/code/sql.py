@@ -1,13 +1,13 @@
 """A model as one SELECT. The innermost query makes the inputs comparable, and each around it adds some steps."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from antrules.data.encoding import category_text
 from antrules.data.schema import Column, Kind, Label
 from antrules.errors import InputError, listing, unknown_name
-from antrules.export.code.dialects import ALIASES, DIALECTS, Dialect
+from antrules.export.code.dialects import Dialect, find_dialect
 from antrules.export.code.predicates import PredicateWriter
 from antrules.export.code.program import (
     Arithmetic,
@@ -22,11 +22,11 @@ from antrules.export.code.program import (
     Sum,
     Test,
     When,
-    boolean_words,
     columns_in,
     membership,
     steps_in,
 )
+from antrules.export.code.sql_inputs import comparable
 from antrules.export.code.translation import program_for
 from antrules.model.base import Model
 from antrules.model.conditions import Condition, Operator
@@ -34,77 +34,148 @@ from antrules.model.predicates.expressions import Call
 from antrules.model.predicates.rules import PredicateRules
 
 _LONGEST_CHAIN = 16
+_JINJA_OPENING = re.compile(r"\{(?=[{%#])")
+
+TableName = str | Sequence[str]
 
 
-def to_sql(model: Model, dialect: str = "sqlite", table: str | Sequence[str] = "t", keep: Sequence[str] = ()) -> str:
+def to_sql(
+    model: Model,
+    dialect: str = "sqlite",
+    table: TableName = "t",
+    keep: Sequence[str] = (),
+    *,
+    columns: Mapping[str, str] | None = None,
+    view: TableName | None = None,
+    dbt: bool = False,
+) -> str:
     """One SELECT that gives each row's `prediction`, `rule` and, for a classifier, `probability`.
 
     Args:
-        dialect: sqlite, duckdb, postgresql, mysql, sqlserver, bigquery or snowflake.
+        dialect: sqlite, duckdb, postgresql, mysql, sqlserver, bigquery, snowflake or spark.
         table: The table to score. Dots separate a schema from a table; a list gives the parts exactly.
-        keep: Columns to copy into the result, such as the key.
+        keep: Columns of the table to copy into the result, such as the key.
+        columns: The table's name for each column that the model calls something else.
+        view: Write CREATE VIEW with this name, given as `table` is.
+        dbt: Write a dbt model. `table` is then another model's name, or a source and its table.
     """
-    parts = table.split(".") if isinstance(table, str) else table
-    if not parts or not all(parts):
-        raise InputError(f"{table!r} is not the name of a table")
-    program, kept = program_for(model, "sql"), list(dict.fromkeys([keep] if isinstance(keep, str) else keep))
-    if clashes := [column for column in kept if column.lower() in map(str.lower, program.outputs)]:
-        raise InputError(f"cannot keep {listing(clashes)}: the result has a column of that name")
-    return _Query(program, _dialect(dialect), kept).text(parts)
+    if dbt and view is not None:
+        raise InputError("choose a view or a dbt model, not both: dbt makes the view itself")
+    language = find_dialect(dialect)
+    kept = list(dict.fromkeys([keep] if isinstance(keep, str) else keep))
+    before, after = _Query(program_for(model, "sql"), language, kept, columns or {}).around_table()
+    if dbt:
+        text = _literal_in_jinja(before) + _dbt_reference(_name_parts(table)) + _literal_in_jinja(after)
+    else:
+        text = before + _quoted_table(language, table) + after
+    language.check_size(text, is_view=view is not None)
+    return text if view is None else f"CREATE VIEW {_quoted_table(language, view)} AS\n{text}"
 
 
-def to_where(model: Model, dialect: str = "sqlite", table: str = "t") -> list[str]:
+def to_where(
+    model: Model, dialect: str = "sqlite", table: TableName = "t", *, columns: Mapping[str, str] | None = None
+) -> list[str]:
     """For each evolved rule but the default, what follows WHERE to select every row that it matches.
 
     Args:
-        table: The name or alias that the table has in your query.
+        table: The name or alias that the table has in your query, given as to `to_sql`.
+        columns: The table's name for each column that the model calls something else.
     """
     if not isinstance(model, PredicateRules):
         raise InputError(f"expected the model_ of the genetic learner, not {type(model).__name__}; use to_sql")
-    return _Query(program_for(model, "sql"), _dialect(dialect), ()).clauses(model, table)
+    language = find_dialect(dialect)
+    query = _Query(program_for(model, "sql"), language, (), columns or {})
+    return query.clauses(model, _quoted_table(language, table))
 
 
-def _dialect(given: str) -> Dialect:
-    name = ALIASES.get(given.lower(), given.lower())
-    if name not in DIALECTS:
-        raise unknown_name("SQL dialect", given, DIALECTS)
-    return DIALECTS[name]
+def _name_parts(table: TableName) -> Sequence[str]:
+    parts = table.split(".") if isinstance(table, str) else table
+    if not parts or not all(parts):
+        raise InputError(f"{table!r} is not the name of a table")
+    return parts
+
+
+def _quoted_table(dialect: Dialect, table: TableName) -> str:
+    return ".".join(map(dialect.name, _name_parts(table)))
+
+
+def _dbt_reference(parts: Sequence[str]) -> str:
+    if len(parts) > 2:
+        raise InputError(f"a dbt model reads MODEL or SOURCE.TABLE, not {'.'.join(parts)!r}")
+    function = "ref" if len(parts) == 1 else "source"
+    return "{{ " + f"{function}({', '.join(map(repr, parts))})" + " }}"
+
+
+def _literal_in_jinja(text: str) -> str:
+    """dbt runs a model as a template, and would take {{ in a name or a category for code."""
+    return _JINJA_OPENING.sub("{{ '{' }}", text)
+
+
+def _names_in_table(program: Program, renamed: Mapping[str, str]) -> dict[str, str]:
+    for name, stored in renamed.items():
+        if name not in program.schema.positions:
+            raise unknown_name("column of the model,", name, program.schema.positions)
+        if not isinstance(stored, str) or not stored:
+            raise InputError(f"{stored!r} is not a name for the column {name!r}")
+    return {column.name: renamed.get(column.name, column.name) for column in program.columns}
+
+
+def _check_names(dialect: Dialect, names: Sequence[str]) -> None:
+    for name in names:
+        if forbidden := [character for character in dialect.not_in_names if character in name]:
+            raise InputError(
+                f"{dialect.title} forbids {' '.join(forbidden)} in a column's name, so no table there has {name!r}; "
+                "give the table's name for it with --column, or columns= in Python"
+            )
 
 
 class _Query:
-    def __init__(self, program: Program, dialect: Dialect, kept: Sequence[str]) -> None:
-        self._program, self._dialect = program, dialect
-        names = Names()
-        self._inputs = {column.name: dialect.name(names.fresh(column.name)) for column in program.columns}
-        self._steps = {step: dialect.name(names.fresh(step.name)) for step in program.levels}
-        self._kept = {dialect.name(column): dialect.name(names.fresh(f"kept_{at}")) for at, column in enumerate(kept)}
-        self._predicates = PredicateWriter(
-            dialect, program.schema, program.geography, self._inputs, self._comparison, self._number
-        )
+    def __init__(self, program: Program, dialect: Dialect, kept: Sequence[str], renamed: Mapping[str, str]) -> None:
+        if clashes := [column for column in kept if column.lower() in map(str.lower, program.outputs)]:
+            raise InputError(f"cannot keep {listing(clashes)}: the result has a column of that name")
+        self._program = program
+        self._dialect = dialect
+        self._stored = _names_in_table(program, renamed)
+        _check_names(dialect, [*self._stored.values(), *kept])
+        aliases = Names()
+        self._inputs = {name: self._alias(stored, aliases) for name, stored in self._stored.items()}
+        self._steps = {step: self._alias(step.name, aliases) for step in program.levels}
+        self._kept = {dialect.name(column): self._alias(f"kept_{at}", aliases) for at, column in enumerate(kept)}
+        self._predicates = PredicateWriter(dialect, program.schema, program.geography, self._inputs, self._comparison)
 
     def clauses(self, model: PredicateRules, table: str) -> list[str]:
         """Each predicate by itself, with the inputs and the layers spelt out in place."""
-        self._inputs |= {
-            each.name: f"({self._input(each, self._dialect.name(table))})" for each in self._program.columns
-        }
+        self._inputs |= {each.name: f"({self._input(each, table)})" for each in self._program.columns}
         self._predicates.inline_layers = True
         return list(map(self._predicates.text, model.predicates))
 
-    def text(self, table: Sequence[str]) -> str:
-        program, quoted = self._program, self._dialect.name
-        source, depth = f"{'.'.join(map(quoted, table))} AS src", max(program.levels.values(), default=0)
+    def around_table(self) -> tuple[str, str]:
+        """The query's text before the name of the table, and after it."""
+        program = self._program
+        depth = max(program.levels.values(), default=0)
+        is_costly = depth > 1 or program.geography.columns
+        fence = f"\n{self._dialect.fence}" if is_costly and self._dialect.fence else ""
         # Qualified names, because SQLite would take an absent column's name for a string.
         inputs = [f"src.{column} AS {alias}" for column, alias in self._kept.items()]
-        inputs += [f"{self._input(column)} AS {self._inputs[column.name]}" for column in program.columns]
-        stages = [inputs, *(self._stage(level) for level in range(1, depth + 1))]
-        for level, items in enumerate(stages):
+        inputs += [f"{self._input(column, 'src')} AS {self._inputs[column.name]}" for column in program.columns]
+        before = ""
+        after = " AS src"
+        for level, items in enumerate([inputs, *map(self._stage, range(1, depth + 1))]):
             if items:
-                is_costly = depth > 1 or program.geography.columns
-                fence = f"\n{self._dialect.fence}" if is_costly and self._dialect.fence else ""
-                source = f"(\n{_select(items, source)}{fence}\n) AS stage_{level}"
-        outputs = [f"{alias} AS {column}" for column, alias in self._kept.items()]
-        outputs += [f"{self._output(formula)} AS {quoted(name)}" for name, formula in program.outputs.items()]
-        return self._predicates.preamble() + _select(outputs, source)
+                before = f"(\n{_select_from(items)}{before}"
+                after += f"{fence}\n) AS stage_{level}"
+        outputs = _select_from(self._outputs())
+        return self._predicates.preamble() + outputs + before, after
+
+    def _alias(self, name: str, names: Names) -> str:
+        return self._dialect.name(names.fresh(self._dialect.allowed_name(name)))
+
+    def _outputs(self) -> list[str]:
+        names = Names()
+        items = [f"{alias} AS {column}" for column, alias in self._kept.items()]
+        for name, formula in self._program.outputs.items():
+            items.append(f"{self._output(formula)} AS {self._alias(name, names)}")
+        return items
 
     def _stage(self, level: int) -> list[str]:
         """The steps of this level, and whatever later ones still need."""
@@ -118,21 +189,11 @@ class _Query:
             *(f"{self._formula(step.formula)} AS {self._steps[step]}" for step in levels if levels[step] == level),
         ]
 
-    def _input(self, column: Column, table: str = "src") -> str:
-        dialect, value = self._dialect, f"{table}.{self._dialect.name(column.name)}"
+    def _input(self, column: Column, table: str) -> str:
+        cell = f"{table}.{self._dialect.name(self._stored[column.name])}"
         if column.name in self._program.geography.columns:
-            return self._predicates.shape_input(value)
-        if column.kind is Kind.BOOLEAN:
-            text = f"LOWER(CAST({value} AS {dialect.text_type}))"
-            words = boolean_words(column).items()
-            false, true = (", ".join(dialect.string(word) for word, code in words if code == at) for at in (0, 1))
-            return f"CASE WHEN {text} IN ({true}) THEN 1 WHEN {text} IN ({false}) THEN 0 END"
-        if column.kind is Kind.DATE:
-            return dialect.date.format(value)
-        if column.kind is Kind.NUMBER or column.holds_numbers:
-            return dialect.number.format(value)
-        has_numerals = any(re.fullmatch("-?[0-9]+", category) for category in column.codes)
-        return ((has_numerals and dialect.numerals) or dialect.text).format(value)
+            return self._predicates.shape_input(column.name, cell)
+        return comparable(self._dialect, column, cell)
 
     def _output(self, formula: Formula) -> str:
         is_real = isinstance(formula, Lookup) and all(isinstance(value, float) for value in formula.values)
@@ -176,7 +237,8 @@ class _Query:
             return self._predicates.text(part)
         if isinstance(part, Compare):
             return f"{self._formula(part.left)} {part.operator} {self._formula(part.right)}"
-        name, column = self._inputs[part.column], self._program.schema[part.column]
+        name = self._inputs[part.column]
+        column = self._program.schema[part.column]
         if part.value is None:
             return f"{name} IS NULL" if part.operator is Operator.IS_MISSING else f"{name} IS NOT NULL"
         if column.is_continuous:
@@ -190,21 +252,18 @@ class _Query:
     def _cut(self, condition: Condition) -> str:
         if isinstance(condition.value, datetime):
             return self._dialect.date_literal.format(condition.value.isoformat(" ", "microseconds"))
-        return self._number(condition.cut)
-
-    def _number(self, number: float) -> str:
-        return str(int(number)) if number.is_integer() and abs(number) < 2**53 else self._dialect.real(number, True)
+        return self._dialect.numeric_literal(condition.cut)
 
     def _category(self, column: Column, spelling: str) -> str:
         if column.kind is Kind.BOOLEAN:
             return str(column.codes[spelling])
         if column.holds_numbers:
-            return self._number(float(spelling))
-        return self._dialect.exact_literal.format(self._dialect.string(spelling))
+            return self._dialect.numeric_literal(float(spelling))
+        return self._dialect.exact_string(spelling)
 
 
-def _select(items: Sequence[str], source: str) -> str:
-    return "SELECT\n" + ",\n".join("  " + item for item in items) + f"\nFROM {source}"
+def _select_from(items: Sequence[str]) -> str:
+    return "SELECT\n" + ",\n".join("  " + item for item in items) + "\nFROM "
 
 
 def _case(subject: str, tests: Sequence[object], values: Sequence[str]) -> str:
