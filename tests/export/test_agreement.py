@@ -26,7 +26,7 @@ def test_generated_models(engine, models):
     assert_all_agree(engine, models[::3] if is_slow_to_warm_up else models, new_rows(0, 120))
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", [engine for engine in ENGINES if engine != "spark"])  # it plans them for minutes
 def test_long_models(engine):
     column = Column("x", Kind.NUMBER)
     long_rule = tuple(Condition("x", Operator.DIFFERS, float(cut)) for cut in range(1100))

@@ -47,9 +47,11 @@ def test_a_dbt_model_renders_to_the_plain_query_whatever_its_text_holds(table):
 
 
 def test_a_query_beyond_a_databases_limit_is_refused():
-    def with_categories(count, length):
+    def with_categories(count, length, n_rules=1):
         categories = tuple(f"{at:x>{length}}" for at in range(count))
-        return numbered_list(Column("x", Kind.CATEGORY, categories), [(Condition("x", Operator.IN, categories),)])
+        return numbered_list(
+            Column("x", Kind.CATEGORY, categories), [(Condition("x", Operator.IN, categories),)] * n_rules
+        )
 
     with pytest.raises(InputError, match="characters, and BigQuery allows 1,048,576 in a query"):
         to_sql(with_categories(1100, 1000), "bigquery")
@@ -57,7 +59,7 @@ def test_a_query_beyond_a_databases_limit_is_refused():
     with pytest.raises(InputError, match="BigQuery allows 262,144 in a view"):
         to_sql(with_categories(300, 1000), "bigquery", view="v")
     with pytest.raises(InputError, match="names and constants, and SQL Server allows 65,535"):
-        to_sql(with_categories(66_000, 6), "sqlserver")
+        to_sql(with_categories(260, 3, n_rules=260), "sqlserver")
 
 
 def test_the_command_takes_columns_a_view_and_dbt(tmp_path, monkeypatch, capsys):

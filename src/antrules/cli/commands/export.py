@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from antrules import export as exporters
 from antrules.cli.outputs import Output, check_outputs
+from antrules.data.schema import Schema
 from antrules.errors import InputError
 from antrules.io.files import atomic_write, check_suffix
 from antrules.model.storage.files import load, to_json
@@ -33,6 +34,9 @@ def export(
     dialect: str | None = None,
     table: str | None = None,
     keep: Sequence[str] = (),
+    column: Sequence[str] = (),
+    view: str | None = None,
+    dbt: bool = False,
 ) -> None:
     """Write a model as SQL, PMML, Python, rules to edit, JSON, or a picture of a tree (SVG).
 
@@ -40,22 +44,36 @@ def export(
         model: A saved model, or a text file of rules.
         format: By default, what the output's name ends in, or else sql.
         output: Write here instead of to standard output.
-        dialect: For SQL: sqlite (the default), duckdb, postgresql, mysql, sqlserver, bigquery or snowflake.
+        dialect: For SQL: sqlite (the default), duckdb, postgresql, mysql, sqlserver, bigquery, snowflake or spark.
         table: For SQL: the table to score (default t), such as sales.loans.
         keep: For SQL: a column to copy into the result, such as the key. May be repeated.
+        column: For SQL: MODEL_NAME=TABLE_NAME, for a column that the table calls something else. May be repeated.
+        view: For SQL: write CREATE VIEW with this name.
+        dbt: For SQL: write a dbt model, which reads the model or the SOURCE.TABLE that --table names.
     """
     check_suffix(output, "a model", _SUFFIXES)
     format = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql")
-    if format != "sql" and (dialect or table or keep):
-        raise InputError(f"--dialect, --table and --keep are for SQL, not for {format}")
+    if format != "sql" and (dialect or table or keep or column or view or dbt):
+        raise InputError(f"--dialect, --table, --keep, --column, --view and --dbt are for SQL, not for {format}")
     check_suffix(output, f"a model in the format {format!r}", [end for end in _SUFFIXES if _SUFFIXES[end] == format])
     check_outputs([output], [model])
     loaded = load(model)
     if format == "sql":
-        text = exporters.to_sql(loaded, dialect or "sqlite", "t" if table is None else table, keep) + "\n"
+        columns = dict(_column_pair(pair, loaded.schema) for pair in column)
+        source = "t" if table is None else table
+        text = exporters.to_sql(loaded, dialect or "sqlite", source, keep, columns=columns, view=view, dbt=dbt) + "\n"
     elif format == "rules":
         text = loaded.to_text() + "\n"
     else:
         text = to_json(loaded) if format == "json" else getattr(exporters, f"to_{format}")(loaded)
     with atomic_write(output or "-") as stream:
         stream.write(text)
+
+
+def _column_pair(pair: str, schema: Schema) -> tuple[str, str]:
+    """The two names in MODEL_NAME=TABLE_NAME, either of which may itself hold an equals sign."""
+    if "=" not in pair:
+        raise InputError(f"--column takes MODEL_NAME=TABLE_NAME, not {pair!r}")
+    known = [name for name in schema.positions if pair.startswith(f"{name}=")]
+    name = max(known, key=len, default=pair.partition("=")[0])
+    return name, pair.removeprefix(f"{name}=")
