@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from antrules.data.encoding import category_text, encode
+from antrules.data.notation import trained
 from antrules.data.schema import Column
 
 # Text that means a blank among numbers, dates or Booleans. Any other text there is an error.
@@ -45,6 +46,11 @@ def numbers_among(texts: Iterable[str]) -> list[float]:
     return numbers
 
 
+def blank_codes(column: Column) -> list[float]:
+    """The numbers, such as -999, that the user named as meaning a blank."""
+    return trained.blank_numbers(column.notation).tolist()
+
+
 def has_decimal_comma(column: Column) -> bool:
     """If so, the text 5.250 is not what a database or Python takes it for."""
     return column.notation is not None and column.notation.decimal == ","
@@ -52,7 +58,7 @@ def has_decimal_comma(column: Column) -> bool:
 
 def percent_limit(column: Column) -> float | None:
     """In a column of percentages, a larger number is a hundred times off."""
-    return column.notation.percent_limit if column.notation else None
+    return trained.percent_limit(column) if column.percent and column.notation else None
 
 
 def _says_yes_or_no(column: Column) -> bool:

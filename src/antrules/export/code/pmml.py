@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 from antrules.data.encoding import category_text
 from antrules.data.schema import Column, Kind, Label
 from antrules.errors import InputError
-from antrules.export.code.cells import BLANKS, numbers_among, percent_limit, typed_categories
+from antrules.export.code.cells import BLANKS, blank_codes, percent_limit, typed_categories
 from antrules.export.code.program import (
     Arithmetic,
     Compare,
@@ -208,7 +208,7 @@ def _input_field(column: Column) -> Element:
     field = _field("DataField", column.name, data_type, _is_measured(column))
     if (limit := percent_limit(column)) is not None:
         field.append(_element("Interval", closure="closedClosed", leftMargin=repr(-limit), rightMargin=repr(limit)))
-    missing = [*column.missing_words, *map(repr, numbers_among(column.missing_words))]
+    missing = [*column.missing_words, *map(repr, blank_codes(column))]
     if data_type == "string":
         refused = [text for text, category in typed_categories(column).items() if category is None]
         field.extend(_element("Value", value=text, property="invalid") for text in refused)

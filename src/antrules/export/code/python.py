@@ -3,7 +3,13 @@
 from datetime import datetime
 
 from antrules.data.schema import Column, Kind
-from antrules.export.code.cells import BLANKS, has_decimal_comma, numbers_among, percent_limit, typed_categories
+from antrules.export.code.cells import (
+    BLANKS,
+    blank_codes,
+    has_decimal_comma,
+    percent_limit,
+    typed_categories,
+)
 from antrules.export.code.program import (
     Arithmetic,
     Compare,
@@ -217,5 +223,5 @@ def _reading(column: Column) -> str:
         if column.holds_numbers:
             arguments.append("coded=True")
     if words := column.missing_words:
-        arguments.append(f"missing={[*words, *numbers_among(words)]!r}")
+        arguments.append(f"missing={[*words, *blank_codes(column)]!r}")
     return f"{reader}({', '.join(arguments)})"

@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from antrules.data.schema import Column, Kind
-from antrules.export.code.cells import BLANKS, has_decimal_comma, numbers_among, percent_limit, typed_categories
+from antrules.export.code.cells import (
+    BLANKS,
+    blank_codes,
+    has_decimal_comma,
+    numbers_among,
+    percent_limit,
+    typed_categories,
+)
 from antrules.export.code.dialects import Dialect
 from antrules.export.code.program import boolean_words
 
@@ -48,7 +55,7 @@ class _Reader:
     def number(self) -> str:
         dialect = self._dialect
         number = dialect.number.format(self._cell)
-        for code in numbers_among(self._column.missing_words):
+        for code in blank_codes(self._column):
             number = f"NULLIF({number}, {dialect.numeric_literal(code)})"
         branches = self._named_blanks()
         if has_decimal_comma(self._column):
