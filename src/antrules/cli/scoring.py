@@ -7,7 +7,8 @@ from dataclasses import replace
 from antrules.data.blanks import NewBlanks, allow_blank
 from antrules.data.encoding import category_text
 from antrules.data.schema import Column, Kind, Notation, Schema, Target
-from antrules.model.base import Classifier, Model
+from antrules.model.base import Model
+from antrules.study.tasks import CLASSES, HIERARCHY, LABELS, task_of
 
 
 @contextmanager
@@ -20,17 +21,17 @@ def counting_blanks(model: Model, allowed: Sequence[str]) -> Iterator[NewBlanks]
 
 def label_columns(model: Model, names: Sequence[str]) -> list[Column]:
     """The labels are read as in training, like the other columns, so that 007 stays a code and NA a region."""
-    targets = [model.target] if isinstance(model, Classifier) else getattr(model, "targets", [])
     notations = [column.notation for column in model.schema.columns if column.notation]
     usual = Notation(missing=notations[0].missing if notations else ())
-    if targets:
-        return [_class_column(name, target, usual) for name, target in zip(names, targets, strict=False)]
-    if "regression" not in model.kind:
+    if task_of(model) in (CLASSES, LABELS):
+        targets = getattr(model, "targets", None) or [model.target]  # type: ignore[attr-defined]
+        return [_class_column(name, target, usual) for name, target in zip(names, targets, strict=True)]
+    if task_of(model) == HIERARCHY:
         return [Column(name, Kind.CATEGORY, notation=usual) for name in names]
     # A model does not record how its target was written; it was most likely like the other numbers.
     marks = {notation.decimal for notation in notations} - {None}
     usual = replace(usual, decimal=marks.pop() if len(marks) == 1 else None)
-    return [Column(name, Kind.NUMBER, notation=None if usual == Notation() else usual) for name in names]
+    return [Column(name, Kind.NUMBER, notation=None if usual == Notation() else usual) for name in names[:1]]
 
 
 def with_labels(schema: Schema, labels: Sequence[Column]) -> Schema:

@@ -40,7 +40,9 @@ def recount(
     table = read_table(data, schema=schema, columns=[*loaded.used_columns, *targets], **read_options(reading))
     with naming_source(data):
         labelled, dropped = labelled_rows(table, targets)
-    labels = pd.DataFrame({column.name: _respelt(labelled[column.name], column) for column in answers})
+    labels = pd.DataFrame({name: labelled[name] for name in targets})
+    for column in answers:
+        labels[column.name] = _respelt(labels[column.name], column)
     try:
         with counting_blanks(loaded, allow_blank) as blanks:
             blanks.count(labelled)

@@ -33,11 +33,12 @@ def without_clutter(
     table = table.noting(*header.notices)
     spare = np.zeros(table.n_rows, bool)
     if header.width > 1:
-        is_empty = _rows_where(table, lambda _: MISSING_MARKS)
+        suspects = _rows_where(table, lambda name: {name, *MISSING_MARKS}, np.ones(table.n_rows, bool))
+        is_empty = _rows_where(table, lambda _: MISSING_MARKS, suspects)
         if is_last:
             table, footer = _Footer(table, header, scored).find(np.flatnonzero(~is_empty)[-SAMPLE_ROWS:].tolist())
             spare[footer] = True
-        skipped = {"that repeat the column names": _rows_where(table, lambda name: {name})}
+        skipped = {"that repeat the column names": _rows_where(table, lambda name: {name}, suspects)}
         if scored is None:
             skipped["without any value"] = is_empty
         for reason, rows in skipped.items():
@@ -60,15 +61,17 @@ def without_empty_columns(table: RawTable, header: Header) -> RawTable:
     return replace(table, columns={name: cells for name, cells in table.columns.items() if name not in empty})
 
 
-def _rows_where(table: RawTable, values: Callable[[str], Collection[str]]) -> NDArray[np.bool_]:
+def _rows_where(
+    table: RawTable, values: Callable[[str], Collection[str]], among: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
     """The rows in which every cell is one of its column's values. The first column rules out nearly all."""
-    rows = np.arange(table.n_rows)
+    rows = np.flatnonzero(among)
     for name, text in table.texts.items():
+        if not len(rows):
+            break
         cells = text.array if len(rows) == table.n_rows else text.array.take(rows)
         wanted = pa.array([*values(name), *[None] * ("" in values(name))], pa.string())
         rows = rows[pc.is_in(pc.ascii_trim_whitespace(cells), wanted).to_numpy()]
-        if not len(rows):
-            break
     found = np.zeros(table.n_rows, bool)
     found[rows] = True
     return found

@@ -6,12 +6,14 @@ the model's.
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from antrules.data.encoding import category_text, factorize
@@ -27,6 +29,7 @@ from antrules.io.options import ReadOptions
 # What a column must become. "text" is taken as written, and a model's column as that model knows it.
 Wanted = Literal["text", "category", "number", "date"] | Column | None
 
+_THREADS_FROM = 50_000  # rows; from about here, most of the work is in Arrow, which lets other threads run
 _DTYPE_KINDS = {"number": "iufb", "date": "M", "boolean": "b"}
 _EITHER_MARK = f"could have a decimal or a thousands mark; say which with {option('decimal')}"
 
@@ -53,10 +56,15 @@ class Typist:
 
     def convert(self, table: RawTable, wanted: Mapping[str, Wanted]) -> dict[str, Typed]:
         evidence = _FileEvidence(table)
-        typed = {}
-        for name, want in wanted.items():
-            typed[name] = _Conversion(name, want, self._options, evidence, self._shown.get(name, {})).run()
-            self._shown[name] = self._shown.get(name, {}) | typed[name].written
+
+        def typed_column(name: str) -> Typed:
+            return _Conversion(name, wanted[name], self._options, evidence, self._shown.get(name, {})).run()
+
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            columns = (threads.map if table.n_rows >= _THREADS_FROM else map)(typed_column, wanted)
+            typed = dict(zip(wanted, columns, strict=True))
+        for name, column in typed.items():
+            self._shown[name] = self._shown.get(name, {}) | column.written
         return typed
 
 

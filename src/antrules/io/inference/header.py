@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
+import numpy as np
+
 from antrules.data.notation.dates import is_date
 from antrules.data.notation.numerals import is_number
 from antrules.data.notation.words import NO_VALUE, tidy
@@ -92,8 +94,8 @@ def find_header(
     is_unchecked = options.header_row is None and options.data_row is None and known is None
     if is_unchecked and _is_like_names(sample[n_rows:], options.missing):
         raise InputError(
-            f"{place(n_rows)} is unlike the rows below it. If it holds the names, give {option('header_row')} "
-            f"{n_rows + 1}; otherwise give the first row of data with {option('data_row')}"
+            f"{place(n_rows)} is unlike the rows below it. If it holds the names, give {n_rows + 1} with "
+            f"{option('header_row')}; otherwise give the first row of data with {option('data_row')}"
         )
     below = [row for row in sample[n_rows:] if any(row)]
     if _has_row_names(names, below):
@@ -138,8 +140,8 @@ def _likely_header(sample: list[list[str]], filled: list[int]) -> int:
     width = lengths.most_common(1)[0][0]
     rows = [sample[at] for at in filled]
     # A column with a single cell holds a remark, or only its name.
-    is_used = [sum(at < len(row) and row[at] != "" for row in rows) > (len(rows) > 3) for at in range(width)]
-    fullness = [sum(bool(cell) and used for cell, used in zip(row, is_used, strict=False)) for row in rows]
+    is_filled = np.array([[*map(bool, row[:width]), *[False] * (width - len(row))] for row in rows])
+    fullness = is_filled[:, is_filled.sum(axis=0) > (len(rows) > 3)].sum(axis=1).tolist()
     most = max(fullness)
     first = next(at for at, row in enumerate(rows) if fullness[at] + (most > 2 and not row[0]) >= most)
     if first and _n_filled(rows[first - 1]) > 1 and _has_row_names(rows[first - 1], rows[first:]):
