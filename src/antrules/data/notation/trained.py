@@ -14,6 +14,7 @@ from antrules.data.notation.words import CellError
 from antrules.data.schema import Column, Notation
 from antrules.errors import option
 
+OTHER_MARK = f"may not be written as in training; give this file's decimal mark with {option('decimal')}"
 LACKS_PERCENT = "lacks the percent sign that the column had in training; write it with one, or as a fraction"
 HAS_PERCENT = "has a percent sign, but the model learnt from plain numbers"
 
@@ -31,7 +32,7 @@ def read_numbers(values: Sequence[str], notation: Notation, delimiter: str | Non
         is_foreign = not np.isnan(numbers[failed]).all()
         is_unusual = delimiter == ";" or ("," in two_way and delimiter != ",")
         if is_foreign or (is_unusual and not notation.decimal and not proven):
-            raise CellError(two_way, f"may not be written as in training; give the mark with {option('decimal')}")
+            raise CellError(two_way, OTHER_MARK)
     return numbers
 
 

@@ -49,7 +49,9 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, known: Collection[str
 def _choose_sheet(book: Any, visible: list[str], sheet: str | int | None) -> tuple[str, list[str]]:
     names = book.sheet_names
     if sheet is None:
-        filled = [name for name in visible if book.get_sheet_by_name(name, load_merged_cells=False).height]
+        widths = {name: book.get_sheet_by_name(name, load_merged_cells=False).width for name in visible}
+        # A sheet of one column is most likely a cover note.
+        filled = sorted((name for name in visible if widths[name]), key=lambda name: widths[name] == 1)
         if len(filled) > 1:
             return filled[0], [f"Read sheet {filled[0]!r}. Choose {listing(filled[1:])} with {option('sheet')}."]
         return (filled or names)[0], []

@@ -5,6 +5,7 @@ the model's.
 """
 
 import math
+import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -30,6 +31,8 @@ from antrules.io.options import ReadOptions
 Wanted = Literal["text", "category", "number", "date"] | Column | None
 
 _THREADS_FROM = 50_000  # rows; from about here, most of the work is in Arrow, which lets other threads run
+_DATE_NAME = re.compile(r"date|datum|birth|born|opened|closed|created|issued|start|[_ ](?:at|on)$", re.IGNORECASE)
+_SERIAL_DATES = (7306, 73051)  # 1920 and 2100, as a spreadsheet counts days
 _DTYPE_KINDS = {"number": "iufb", "date": "M", "boolean": "b"}
 _EITHER_MARK = f"could have a decimal or a thousands mark; say which with {option('decimal')}"
 
@@ -55,7 +58,7 @@ class Typist:
         self._shown: dict[str, dict[str, Any]] = {}
 
     def convert(self, table: RawTable, wanted: Mapping[str, Wanted]) -> dict[str, Typed]:
-        evidence = _FileEvidence(table)
+        evidence = _FileEvidence(table, wanted)
 
         def typed_column(name: str) -> Typed:
             return _Conversion(name, wanted[name], self._options, evidence, self._shown.get(name, {})).run()
@@ -71,8 +74,19 @@ class Typist:
 class _FileEvidence:
     """What a table's columns show between them, for a column that does not show it itself."""
 
-    def __init__(self, table: RawTable) -> None:
+    def __init__(self, table: RawTable, wanted: Mapping[str, Wanted]) -> None:
         self.table = table
+        self._wanted = wanted
+
+    @cached_property
+    def scored_marks(self) -> set[tuple[str, str]]:
+        """For each of a model's columns that plainly shows a decimal mark: that mark, and the one of training."""
+        pairs = set()
+        for name, want in self._wanted.items():
+            if isinstance(want, Column) and want.kind is Kind.NUMBER and want.notation and name in self.table.texts:
+                mark = numerals.mark_evidence(Measures(name, self.table.texts[name]).spelt)[0]
+                pairs |= {(mark, want.notation.decimal or ".")} if mark else set()
+        return pairs
 
     @cached_property
     def marks(self) -> set[str]:
@@ -190,7 +204,9 @@ class _Conversion:
         if mark and mark != (expected or self.shown.get("decimal", mark)):
             return None
         self._note_mark(mark, has_thousands=False)
-        return whole_if_possible(self._without_blank_numbers(numbers))
+        numbers = self._without_blank_numbers(numbers)
+        self._note_serial_dates(numbers)
+        return whole_if_possible(numbers)
 
     def _numbers(self, measures: Measures) -> NDArray[Any] | None:
         if self.notation and not self.options.decimal:
@@ -205,16 +221,27 @@ class _Conversion:
         numbers = self._without_blank_numbers(numbers)
         self._note_mark(mark, has_thousands=numerals.OTHER_MARK[mark or "."] in "".join(measures.spelt))
         self._note_units(measures, numbers, mark or ".")
+        self._note_serial_dates(numbers)
         return measures.spread_numbers(numbers)
+
+    def _note_serial_dates(self, numbers: NDArray[np.float64]) -> None:
+        if self.kind is None and _DATE_NAME.search(self.name):
+            known = numbers[~np.isnan(numbers)]
+            if len(known) and known.min() >= _SERIAL_DATES[0] and known.max() <= _SERIAL_DATES[1]:
+                self.result.notices.append(
+                    f"Read {self.name!r} as numbers. If they are a spreadsheet's dates, format them as dates there."
+                )
 
     def _without_blank_numbers(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.where(np.isin(numbers, self._blank_numbers()), np.nan, numbers) if self.blanks else numbers
 
     def _trained_mark(self, values: list[str], notation: Notation) -> str | None:
-        if notation.decimal is None and self.table.delimiter != ",":
-            proven, two_way = numerals.mark_evidence(values)
-            if two_way and not proven and self.evidence.marks == {","}:
-                raise CellError(two_way, _EITHER_MARK)
+        """Refuses a file whose other columns show that it is not written as in training."""
+        proven, two_way = numerals.mark_evidence(values)
+        if two_way and not proven:
+            for shown, in_training in self.evidence.scored_marks:
+                if shown != in_training or (shown == "," and notation.decimal is None):
+                    raise CellError(two_way, trained.OTHER_MARK)
         return notation.decimal
 
     def _shown_mark(self, values: list[str]) -> str | None:

@@ -87,7 +87,7 @@ def find_header(
     else:
         raise InputError(f"row {options.header_row} is empty, so it cannot be the header")
     if options.data_row is None:
-        n_rows = at + 1 + _n_describing_rows(sample[at + 1 :])
+        n_rows = at + 1 + _n_describing_rows(sample[at + 1 :], is_scored=known is not None)
         notices += [f"Skipped the units or types in {place(row)}." for row in range(at + 1, n_rows)]
     elif (n_rows := options.data_row - 1) <= at:
         raise InputError(f"the data cannot start in row {options.data_row}: the names are in {place(at)}")
@@ -207,7 +207,7 @@ def _are_measures(cells: Sequence[str]) -> bool:
     return bool(cells) and all(map(is_measure, cells))
 
 
-def _n_describing_rows(rows: Sequence[Row]) -> int:
+def _n_describing_rows(rows: Sequence[Row], is_scored: bool) -> int:
     """How many of these rows, under the names, give units or (as Orange does) each column's type and role."""
     if len(rows) < 2 or len(rows[0]) < 2 or any(map(is_measure, rows[0])):
         return 0
@@ -215,6 +215,8 @@ def _n_describing_rows(rows: Sequence[Row]) -> int:
     has_types = are_types and not _ORANGE_TYPES.isdisjoint(rows[0]) and not all(_recurs(rows[0], rows[2:]))
     if has_types and all(map(_ORANGE_ROLES.fullmatch, rows[1])):
         return 2
+    if not is_scored and "-" in rows[0] and set(rows[0]) == {"-", ""}:  # quantities that have no unit
+        return int(all(_are_measures(_values_below(rows, at)) for at, cell in enumerate(rows[0]) if cell))
     words = {at: cell for at, cell in enumerate(rows[0][:_SAMPLE_COLUMNS]) if cell not in NO_VALUE}
     over_numbers = {at for at in words if _are_measures(_values_below(rows, at))}
     units = {at for at, word in words.items() if _UNIT.fullmatch(word) and word not in _values_below(rows, at)}
