@@ -14,7 +14,7 @@ from antrules.io.files import FilePath
 from antrules.io.formats.arff import parse_arff
 from antrules.io.formats.delimited import DelimitedFile
 from antrules.io.formats.statistical import PROGRAMS, read_statistical
-from antrules.io.formats.workbooks import read_workbook
+from antrules.io.formats.workbooks import plain_cell, read_workbook
 from antrules.io.inference.cells import RawTable, Text
 from antrules.io.inference.clutter import without_clutter, without_empty_columns
 from antrules.io.inference.column_types import Typist, Wanted
@@ -214,7 +214,9 @@ def _copy(table: RawTable, name: str) -> Any:
         return pd.arrays.ArrowExtensionArray(table.originals[name])
     if not isinstance(cells, Text):
         return cells.array
-    return pd.arrays.ArrowExtensionArray(cells.array) if cells.typed is None else pd.Series(cells.typed, dtype=object)
+    if cells.typed is None:
+        return pd.arrays.ArrowExtensionArray(cells.array)
+    return pd.Series(list(map(plain_cell, cells.typed)), dtype=object)
 
 
 def nearest_name(name: str, names: Collection[str]) -> str | None:

@@ -180,9 +180,10 @@ def _python_values(column: pd.Series) -> list[Any]:
 def _arrow_values(column: pd.Series) -> Any:
     if column.dtype != object:
         return pa.array(column)
-    if pd.api.types.infer_dtype(column).startswith(("mixed", "empty")) or len(set(map(type, column.dropna()))) > 1:
-        return pa.array(column.map(_text, na_action="ignore").astype(object), pa.string(), from_pandas=True)
-    return pa.array(column)
+    types = set(map(type, column.dropna()))
+    if len(types) == 1 or types == {int, float}:
+        return pa.array(column)
+    return pa.array(column.map(_text, na_action="ignore").astype(object), pa.string(), from_pandas=True)
 
 
 def _text(value: Any) -> str:

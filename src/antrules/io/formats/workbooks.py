@@ -46,6 +46,13 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, known: Collection[str
     return header, RawTable(columns, len(body), lambda row: header.n_rows + row + 1, notices=tuple(notices))
 
 
+def plain_cell(cell: Any) -> Any:
+    """A workbook has only fractional numbers, and Calamine gives an empty cell as empty text."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return int(cell)
+    return None if cell == "" else cell
+
+
 def _choose_sheet(book: Any, visible: list[str], sheet: str | int | None) -> tuple[str, list[str]]:
     names = book.sheet_names
     if sheet is None:
