@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from antrules import InputError
@@ -34,6 +36,48 @@ def test_a_mention_needs_an_opinion_aimed_at_it():
         "screen",
         "cable",
     }
+
+
+@pytest.mark.parametrize(
+    ("plural", "one"),
+    [
+        ("lenses", "lens"),
+        ("menus", "menu"),
+        ("movies", "movie"),
+        ("batteries", "battery"),
+        ("switches", "switch"),
+        ("cases", "case"),
+        ("series", "series"),
+    ],
+)
+def test_singular_and_plural_are_one_aspect_under_its_true_name(plural, one):
+    found = mine_aspects([f"the {plural} are great", f"the {one} is great"], n_categories=1)
+    assert found.aspects[["aspect", "support"]].to_numpy().tolist() == [[one, 2]]
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_aspects_that_never_share_a_post_are_grouped_by_their_context(seed):
+    topics = {
+        ("engine", "gearbox", "clutch"): ["motorways", "overtaking", "hills", "towing"],
+        ("tent", "tarp", "pole"): ["camping", "pitching", "storms", "hiking"],
+        ("guitar", "violin", "cello"): ["tuning", "strumming", "concerts", "rehearsing"],
+    }
+    random = Random(0)
+    posts = [
+        f"The {random.choice(things)} is {random.choice(['great', 'awful'])} for {' and '.join(random.sample(uses, 2))}"
+        for things, uses in [*topics.items()] * 50
+    ]
+    category = mine_aspects(posts, random_state=seed).aspects.set_index("aspect")["category"]
+    assert [category[list(things)].nunique() for things in topics] == [1, 1, 1]
+    assert category[["engine", "tent", "guitar"]].nunique() == 3
+
+
+def test_names_of_one_subject_share_a_category_and_the_rarest_subjects_are_lumped():
+    counts = {"picture": 5, "photo quality": 2, "battery life": 4, "battery": 3, "strap": 2, "tripod": 2}
+    posts = [f"the {aspect} is great" for aspect, count in counts.items() for _ in range(count)]
+    found = mine_aspects(posts, n_categories=3)
+    assert found.aspects["aspect"].tolist() == list(counts)
+    assert found.aspects["category"].tolist() == ["picture"] * 2 + ["battery life"] * 2 + ["other"] * 2
 
 
 def test_own_resources_and_empty_input():

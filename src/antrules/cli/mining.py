@@ -1,8 +1,12 @@
 """What the pattern commands share."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from antrules.errors import InputError
+from antrules.cli.console import notice
+from antrules.errors import DataWarning, InputError
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet", ".arff"}
 
@@ -19,6 +23,15 @@ def refuse_empty(path: Path, n_found: int, things: str) -> None:
     """A failed export must not pass for data without patterns."""
     if not n_found:
         raise InputError(f"{path}: the file has no {things}")
+
+
+@contextmanager
+def announcing_skipped() -> Iterator[None]:
+    """Say what a reader left out, where Python would warn of it."""
+    with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
+        yield
+    for warning in caught:
+        notice(str(warning.message))
 
 
 def is_table(path: Path) -> bool:

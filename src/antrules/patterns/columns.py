@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import pandas as pd
 
 from antrules.data.frames import NOTICES, as_frame
 from antrules.data.spellings import may_have_variants, merge_spellings
-from antrules.errors import InputError, option, unknown_name
+from antrules.errors import DataWarning, InputError, option, unknown_name
 from antrules.io.reading import nearest_name, read_table
 from antrules.kernels.arrays import Flags, Floats
 
@@ -23,6 +24,12 @@ def usual_spellings(column: pd.Series) -> pd.Series:
     merged = merge_spellings(counts) if may_have_variants(counts) else {}
     usual = {other: name for name, others in merged.items() for other in others}
     return column.map(lambda value: usual.get(value, value), na_action="ignore") if usual else column
+
+
+def read_again(path: Any, **options: Any) -> pd.DataFrame:
+    """A second reading, which does not repeat the warnings of the first."""
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        return read_table(path, **options)
 
 
 def formatted_times(column: pd.Series, time_format: str) -> pd.Series:
@@ -60,7 +67,7 @@ class Columns:
         columns = cls(series, len(table), f"{source}: ", table.attrs.get(NOTICES, ()), dict(series))
         if len(table) and (present := [found for name in timed if (found := columns.find(name))]):
             names = [name for name in series if name not in present]
-            series |= {str(name): column for name, column in read_table(source, text=names, **options).items()}
+            series |= {str(name): column for name, column in read_again(source, text=names, **options).items()}
         return columns
 
     def find(self, name: str) -> str | None:

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from antrules.cli.main import run
-from antrules.errors import InputError
+from antrules.errors import DataWarning, InputError
 from antrules.export import plot_net, to_dot, to_pnml
 from antrules.patterns import discover_process, read_log, read_sequences
 
@@ -70,10 +70,17 @@ def staged(stages, column):
     return "\n".join([f"case,activity,timestamp,{column}", *rows])
 
 
-@pytest.mark.parametrize("column", ["lifecycle:transition", "status"])
 @pytest.mark.parametrize("stages", ["start end", "START complete", "schedule started finished", "Anfang Ende", "0 1"])
-def test_an_activitys_start_and_end_are_one_step(tmp_path, stages, column):
-    assert read_log(saved(tmp_path, "log.csv", staged(stages.split(), column))) == [("open", "check", "check")] * 2
+def test_an_activitys_start_and_end_are_one_step(tmp_path, stages):
+    traces = [("open", "check", "check")] * 2
+    assert read_log(saved(tmp_path, "log.csv", staged(stages.split(), "lifecycle:transition"))) == traces
+    with pytest.warns(DataWarning, match="'status' tells an activity's start from its end"):
+        assert read_log(saved(tmp_path, "log.csv", staged(stages.split(), "status"))) == traces
+
+
+def test_the_command_says_which_column_it_took_for_stages(tmp_path, capsys):
+    assert run(["process", str(saved(tmp_path, "log.csv", staged(["start", "end"], "status")))]) == 0
+    assert "'status' tells" in capsys.readouterr().err
 
 
 def test_a_column_about_the_whole_case_drops_no_event(tmp_path):

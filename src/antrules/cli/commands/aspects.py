@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import is_table, parse_support, refuse_empty
+from antrules.cli.mining import announcing_skipped, is_table, parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, read_options
 from antrules.errors import InputError, listing
@@ -22,7 +22,7 @@ def aspects(
     column: str | None = None,
     min_support: str | None = None,
     stop_word: tuple[str, ...] = (),
-    categories: int = 8,
+    categories: int = 12,
     all_mentions: bool = False,
     mentions: Path | None = None,
     plot: Path | None = None,
@@ -37,14 +37,15 @@ def aspects(
         column: The table's column of posts, if it has several.
         min_support: A count (20) or a share (0.2 or 20%) of the posts with an opinion word.
         stop_word: A word that is never an aspect, such as the product's name. May be repeated.
-        categories: The most groups to put the aspects in.
+        categories: The most groups to put the aspects in. If there are more, the last is "other".
         all_mentions: Also count mentions that no opinion is aimed at.
         mentions: Write each mention, with its place and score, to this CSV file.
         plot: Draw a summary chart (.png, .svg or .pdf).
         seed: Seeds the grouping.
     """
     check_outputs([output, mentions, plot], [posts])
-    texts = _read_posts(posts, column, reading or Reading())
+    with announcing_skipped():
+        texts = _read_posts(posts, column, reading or Reading())
     refuse_empty(posts, sum(isinstance(text, str) and bool(text.strip()) for text in texts), "posts")
     with announcing_compilation():
         found = mine_aspects(

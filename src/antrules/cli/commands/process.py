@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from antrules import export
 from antrules.cli.console import announcing_compilation
-from antrules.cli.mining import parse_support, refuse_empty
+from antrules.cli.mining import announcing_skipped, parse_support, refuse_empty
 from antrules.cli.outputs import check_outputs
 from antrules.cli.tables import Reading, read_options
 from antrules.errors import InputError
@@ -62,16 +62,17 @@ def process(
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"{path}: end the name with one of {', '.join(_SUFFIXES)}")
     check_outputs(output or (), [log])
-    traces = read_log(
-        log,
-        case=case,
-        activity=activity,
-        time=time,
-        time_format=time_format,
-        lifecycle=lifecycle,
-        keep_order=keep_order,
-        **read_options(reading),
-    )
+    with announcing_skipped():
+        traces = read_log(
+            log,
+            case=case,
+            activity=activity,
+            time=time,
+            time_format=time_format,
+            lifecycle=lifecycle,
+            keep_order=keep_order,
+            **read_options(reading),
+        )
     refuse_empty(log, len(traces), "cases")
     with announcing_compilation():
         model = discover_process(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from antrules.cli.console import announcing_compilation, notice
-from antrules.cli.mining import is_table, parse_support, refuse_empty
+from antrules.cli.mining import announcing_skipped, is_table, parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, read_options
 from antrules.errors import InputError, unknown_name
@@ -75,9 +75,10 @@ def sequences(
     timing = Timing(max_gap, min_interval, max_interval, max_span)
     with announcing_compilation():
         if input_format == "table" if input_format else is_table(file):
-            data = read_sequences(
-                file, sequence, item, time, keep_order, time_format=time_format, **read_options(reading)
-            )
+            with announcing_skipped():
+                data = read_sequences(
+                    file, sequence, item, time, keep_order, time_format=time_format, **read_options(reading)
+                )
         else:
             data = read_spmf(file)
         refuse_empty(file, len(data), "sequences")

@@ -1,17 +1,16 @@
 """Mine aspects and opinions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_matrix
-from sklearn.decomposition import LatentDirichletAllocation
 
 from antrules.errors import InputError
 from antrules.parameters import require_whole
+from antrules.patterns.aspects.categories import OTHER, categorise, context_words
 from antrules.patterns.aspects.opinions import polarity, score, word_valences
 from antrules.patterns.aspects.targets import Cues, are_targets, read_cues
 from antrules.patterns.aspects.terms import candidates, frequent_terms
@@ -43,7 +42,7 @@ def mine_aspects(
     min_support: float | None = None,
     *,
     stop_words: Iterable[str] = (),
-    n_categories: int = 8,
+    n_categories: int = 12,
     all_mentions: bool = False,
     tagger: Tagger | None = None,
     valences: Mapping[str, float] | None = None,
@@ -55,7 +54,7 @@ def mine_aspects(
         posts: The texts. A missing one counts as empty.
         min_support: A count or a share of the posts with an opinion word; by default 0.3%, and at least 2.
         stop_words: Words that are never aspects, such as the product's name.
-        n_categories: The most groups to put the aspects in.
+        n_categories: The most groups to put the aspects in. If there are more, the last is "other".
         all_mentions: Also report mentions that no opinion is aimed at.
         tagger: Takes a list of words and returns their Penn tags, or (word, tag) pairs.
         valences: How positive or negative each lower-case word is, from about -4 to 4.
@@ -63,7 +62,8 @@ def mine_aspects(
     """
     require_whole("n_categories", n_categories, 1)
     texts = _texts(posts)
-    tagger, valences = tagger or default_tagger(), default_valences() if valences is None else valences
+    tagger = tagger or default_tagger()
+    valences = default_valences() if valences is None else valences
     parsed = {number: split_words(text, tagger) for number, text in enumerate(texts)}
     kept = {number: words for number, words in parsed.items() if any(word.text in valences for word in words)}
     minimum = max(2, ceil(0.003 * len(kept))) if min_support is None else support_count(min_support, len(kept))
@@ -71,10 +71,13 @@ def mine_aspects(
     stops = VAGUE_NOUNS | {singular(word) for phrase in stated for word in phrase.lower().split()}
     terms = frequent_terms([candidates(words, valences, stops) for words in kept.values()], minimum)
     rows = []
+    contexts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (number, words), own in zip(kept.items(), terms, strict=True):
         charged = word_valences(words, valences)
         for at, term in enumerate(own):
-            start, end = words[term.first].start, words[term.last].end
+            contexts[term.text].update(context_words(words, term))
+            start = words[term.first].start
+            end = words[term.last].end
             leads = at == 0 or words[own[at - 1].first].sentence != words[term.first].sentence
             mention = number, term.text, start, end, texts[number][start:end]
             rows.append(
@@ -86,7 +89,7 @@ def mine_aspects(
         n_sentences = sum(words[-1].sentence + 1 for words in kept.values())
         mentions = mentions[are_targets(mentions, n_sentences) & (mentions["polarity"] != "neutral")]
     mentions = mentions.drop(columns=list(Cues._fields)).reset_index(drop=True)
-    return Aspects(_summary(mentions, n_categories, random_state), mentions, len(texts), len(kept))
+    return Aspects(_summary(mentions, contexts, n_categories, random_state), mentions, len(texts), len(kept))
 
 
 def _texts(posts: Iterable[str | None]) -> list[str]:
@@ -99,20 +102,20 @@ def _texts(posts: Iterable[str | None]) -> list[str]:
     return [str(text) for text in texts]
 
 
-def _summary(mentions: pd.DataFrame, n_categories: int, seed: int) -> pd.DataFrame:
+def _summary(
+    mentions: pd.DataFrame, contexts: Mapping[str, Counter[str]], n_categories: int, seed: int
+) -> pd.DataFrame:
+    columns = ["category", "aspect", "support", *POLARITIES]
     if mentions.empty:
-        return pd.DataFrame(columns=["category", "aspect", "support", *POLARITIES])
+        return pd.DataFrame(columns=columns)
     pairs = mentions.groupby(["aspect", "post"], as_index=False).agg({"score": "sum"})
     votes = Counter(zip(pairs["aspect"], pairs["score"].map(polarity), strict=True))
-    columns, aspects = pd.factorize(pairs["aspect"])
-    documents = csr_matrix((np.ones(len(pairs)), (pd.factorize(pairs["post"])[0], columns)))
-    topics = LatentDirichletAllocation(
-        min(n_categories, len(aspects)), doc_topic_prior=0.1, topic_word_prior=0.01, random_state=seed
-    ).fit(documents)
-    table = pd.DataFrame(
-        {"category": topics.components_.argmax(axis=0), "aspect": aspects, "support": np.bincount(columns)}
-    )
-    table = table.assign(**{name: [votes[aspect, name] for aspect in aspects] for name in POLARITIES})
-    table = table.sort_values("support", ascending=False, kind="stable")
-    table["category"] = table.groupby("category")["aspect"].transform("first")
-    return table.iloc[np.argsort(pd.factorize(table["category"])[0], kind="stable")].reset_index(drop=True)
+    supports = Counter(pairs["aspect"])
+    categories = categorise(supports, contexts, n_categories, seed)
+    rows = [
+        (categories[aspect], aspect, support, *(votes[aspect, name] for name in POLARITIES))
+        for aspect, support in supports.most_common()
+    ]
+    order = list(dict.fromkeys(row[0] for row in rows))
+    rows.sort(key=lambda row: (row[0] == OTHER, order.index(row[0])))
+    return pd.DataFrame(rows, columns=columns)

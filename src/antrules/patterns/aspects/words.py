@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from antrules.errors import InputError, import_extra
-from antrules.patterns.aspects.vocabulary import PLAIN_WORDS, REVIEW_VALENCES
+from antrules.patterns.aspects.vocabulary import NOT_PLURALS, PLAIN_WORDS, PLURALS_BY_ES, PLURALS_BY_S, REVIEW_VALENCES
 
 Tagger = Callable[[list[str]], Sequence[str | tuple[str, str]]]
 
@@ -37,7 +37,9 @@ def split_words(post: str, tagger: Tagger) -> list[Word]:
     tags = tagger([token[0] for token in tokens]) if tokens else []
     if len(tags) != len(tokens):
         raise InputError(f"the tagger gave {len(tags)} tags for {len(tokens)} words")
-    words, clause, sentence = [], 0, 0
+    words = []
+    clause = 0
+    sentence = 0
     for token, tag in zip(tokens, tags, strict=True):
         clause += (lower := token[0].lower()) in _CLAUSE_ENDS
         place = offsets[token.start()], offsets[token.end()]
@@ -47,9 +49,15 @@ def split_words(post: str, tagger: Tagger) -> list[Word]:
 
 
 def singular(word: str) -> str:
+    if word in PLURALS_BY_S:
+        return word[:-1]
+    if word in NOT_PLURALS or len(word) <= 3 or word.endswith(("ss", "us", "is")):
+        return word
+    if word in PLURALS_BY_ES or word.endswith(("sses", "xes", "ches", "shes")):
+        return word[:-2]
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"
-    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
+    return word.removesuffix("s")
 
 
 @cache
@@ -78,7 +86,8 @@ def default_valences() -> Mapping[str, float]:
 
 def _unescape(post: str) -> tuple[str, Sequence[int]]:
     """The text without HTML entities, and each character's offset in the original."""
-    text, done = "", 0
+    text = ""
+    done = 0
     offsets: list[int] = []
     for entity in _ENTITY.finditer(post):
         if (plain := html.unescape(entity[0])) != entity[0]:

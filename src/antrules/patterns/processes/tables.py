@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -11,9 +12,9 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from antrules.errors import InputError, listing, option
+from antrules.errors import DataWarning, InputError, listing, option
 from antrules.io.reading import find_name, read_table
-from antrules.patterns.columns import TIME_FORMAT_ADVICE, formatted_times, usual_spellings
+from antrules.patterns.columns import TIME_FORMAT_ADVICE, formatted_times, read_again, usual_spellings
 from antrules.patterns.processes.lifecycle import Event, are_stages, completed
 
 # Letters only, the likeliest first.
@@ -105,7 +106,7 @@ def _times_in_file(path: Any, written: pd.Series, options: dict[str, Any]) -> pd
     is_number = written.dropna().head(100).astype(str).str.fullmatch(r"-?\d*[.,]?\d+").mean() > 0.5
     kind: dict[str, Any] = {"numbers" if is_number else "dates": name}
     try:
-        return read_table(path, columns=name, **kind, **options)[name]
+        return read_again(path, columns=name, **kind, **options)[name]
     except InputError as error:
         raise InputError(f"{error}; {TIME_FORMAT_ADVICE}") from None
 
@@ -136,6 +137,11 @@ def _column_of_stages(others: pd.DataFrame, activities: pd.Series, bounds: list[
     activities = activities.iloc[: bounds[-1]]
     for name, column in others.iloc[: bounds[-1]].items():
         if 2 <= column.astype(str).nunique() <= _MOST_STAGES and are_stages(_cases(activities, column, bounds)):
+            message = (
+                f"Column {name!r} tells an activity's start from its end, so only the ends are steps. "
+                "To keep every row, remove or blank that column."
+            )
+            warnings.warn(message, DataWarning, stacklevel=4)
             return name
     return None
 
