@@ -9,14 +9,10 @@ import pandas as pd
 from antrules.data.dataset import make_dataset
 from antrules.data.frames import SPELLINGS
 from antrules.data.schema import Target
+from antrules.model import building
+from antrules.model.combiners.sets import Conflict
 from antrules.model.conditions import BOUNDS, PRESENCE_TESTS, SET_TESTS, Condition, Operator
-from antrules.model.hierarchy import HierarchicalList
-from antrules.model.multi_label import MultiLabelList
-from antrules.model.regression import RegressionList
-from antrules.model.rule_list import RuleList
-from antrules.model.rule_set import Conflict, RuleSet
 from antrules.model.rules import Rule
-from antrules.model.vote import Vote
 
 CLASSIFIERS = ("list", *map(str, Conflict), "vote")
 KINDS = (*CLASSIFIERS, "regression", "multi-label", "hierarchical")
@@ -88,16 +84,16 @@ def make_model(kind, seed):
     conjunctions = make_conjunctions(rng, data.schema.columns, 0 if seed == 7 else 8)
     if kind == "regression":
         labels = rng.normal(size=60) * 10.0 ** rng.integers(-6, 9)
-        model = RegressionList.from_training(data.schema, data.values, "price", labels, conjunctions, weights)
+        model = building.regression_list(replace(data, target=Target("price", (0,))), labels, conjunctions)
     elif kind == "multi-label":
         targets = [Target("happy", (0, 1)), Target("it's sad", ("no", "yes")), Target("calm", (False, True))]
         flags = rng.integers(2, size=(60, 3))
         labels = pd.DataFrame({target.name: target.labels[flags[:, at]] for at, target in enumerate(targets)})
         rules = [(tests, {int(at): rng.integers(2) for at in rng.integers(3, size=2)}) for tests in conjunctions]
-        model = MultiLabelList.from_training(data.schema, data.values, targets, flags, rules, weights)
+        model = building.multi_label_list(data, targets, flags, rules)
     elif kind == "hierarchical":
         labels = rng.random((60, len(PATHS))) < 0.35
-        model = HierarchicalList.from_training(data.schema, data.values, "class", PATHS, labels, conjunctions, weights)
+        model = building.hierarchical_list(replace(data, target=Target("class", (0,))), PATHS, labels, conjunctions)
     else:
         class_weights = tuple(rng.choice([0.5, 1, 3], len(classes))) if seed % 4 == 2 else None
         model = _classifier(kind, rng, data, conjunctions, class_weights)
@@ -110,11 +106,12 @@ def _classifier(kind, rng, data, conjunctions, class_weights):
             _classifier(each, rng, data, make_conjunctions(rng, data.schema.columns, 4), class_weights)
             for each in ("list", *rng.choice(CLASSIFIERS[:-1], 3).tolist())
         ]
-        return Vote.from_training(data, voters, rng.choice([0.1, 0.2, 0.3], 4))
+        return building.vote(data, voters, rng.choice([0.1, 0.2, 0.3], 4))
     rules = [Rule(tests, rng.integers(data.n_classes), quality=rng.integers(4) / 3) for tests in conjunctions]
+    outcome = building.class_outcome(data, [1] * data.n_classes, class_weights)
     if kind == "list":
-        return RuleList.from_training(data, rules, [1] * data.n_classes, class_weights)
-    return RuleSet.from_training(data, rules, [1] * data.n_classes, class_weights, kind)
+        return building.rule_list(data, rules, outcome)
+    return building.rule_set(data, rules, outcome, kind)
 
 
 def new_rows(seed, n_rows=200):

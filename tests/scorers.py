@@ -44,6 +44,7 @@ def connect(dialect):
         lax = "provider = icu, locale = 'und-u-ks-level1', deterministic = false"
         connection.cursor().execute(f"CREATE COLLATION pg_temp.lax ({lax}); SET TIME ZONE 'Asia/Tokyo'")
         connection.cursor().execute("SET jit = off")  # compiling a long query takes seconds
+        connection.commit()  # or the new collation would lock out every other test
         return connection
     import pymysql
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from antrules.learners.registry import make_learner as make_learner
     from antrules.learners.sequence_features import SequenceFeatures as SequenceFeatures
     from antrules.model.predicates.functions import Function as Function
-    from antrules.model.storage.files import load as load
+    from antrules.model.storage.loading import load as load
     from antrules.study.audit import audit as audit
     from antrules.study.compare import compare as compare
     from antrules.study.estimate import estimate as estimate
@@ -61,7 +61,7 @@ _HOMES = {
     "GeneticClassifier": "learners.genetic",
     "HierarchicalAntMiner": "learners.ant_miner_tasks",
     "InputError": "errors",
-    "load": "model.storage.files",
+    "load": "model.storage.loading",
     "make_learner": "learners.registry",
     "MSMRLClassifier": "learners.ensembles",
     "MultiLabelAntMiner": "learners.ant_miner_tasks",

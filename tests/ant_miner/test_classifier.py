@@ -6,13 +6,15 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from class_models import rule_counts
 from mixed_tables import mixed_table
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import AntMinerClassifier, InputError, make_learner
 from antrules.export import plot_history
-from antrules.model.storage.files import from_json, to_json
+from antrules.model.storage.loading import from_json
+from antrules.model.storage.saving import to_json
 from antrules.search.ant_miner.recipes.recipe import CHOICES
 from antrules.search.ant_miner.recipes.variants import VARIANTS
 from antrules.search.shared import crew
@@ -79,8 +81,8 @@ def test_any_mix_of_modules_works_or_is_refused(seed):
             decided = pd.crosstab(model.explain(table)["rule"], labels).reindex(
                 range(1, model.n_rules + 1), fill_value=0
             )
-            assert (decided.to_numpy() == model.rule_counts).all()
-            assert (model.rule_counts.sum(axis=1)[:-1] >= recipe.min_cases).all()
+            assert (decided.to_numpy() == rule_counts(model)).all()
+            assert (rule_counts(model).sum(axis=1)[:-1] >= recipe.min_cases).all()
     assert n_fitted >= 15
 
 

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from awkward_tables import awkward_table
+from class_models import rule_counts
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import InputError, PrismClassifier, PrismCTCClassifier, make_learner
 from antrules.data.dataset import make_dataset
-from antrules.model.storage.files import from_json, from_text, to_json
+from antrules.model.storage.loading import from_json, from_text
+from antrules.model.storage.saving import to_json
 from antrules.search.prism import prism
 from antrules.search.prism.grower import Grower
 
@@ -107,7 +109,7 @@ def test_contradictions_end_and_blanks_can_be_the_signal(name):
 def test_settings_take_effect(name):
     table, labels = awkward_table(2)
     model = make_learner(name, min_cases=10).fit(table, labels).model_
-    assert model.n_rules > 1 and model.rule_counts[:-1].max(axis=1).min() >= 10
+    assert model.n_rules > 1 and rule_counts(model)[:-1].max(axis=1).min() >= 10
     weights = np.random.default_rng(0).random(len(labels))
     light, heavy = (make_learner(name).fit(table, labels, weights * scale) for scale in (2.0**-10, 2.0**10))
     assert [rule.conditions for rule in light.model_.rules] == [rule.conditions for rule in heavy.model_.rules]

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from class_models import rule_counts
 from mixed_tables import mixed_table
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -31,9 +32,10 @@ def test_limits_hold_for_the_final_model(seed):
     assert one == two
     assert one.n_rules <= limits["max_rules"]
     assert max(rule.size for rule in one.rules) <= limits["max_conditions"]
-    assert (np.bincount(one.deciding_rules(table), minlength=one.n_rules)[:-1] >= limits["min_cases"]).all()
-    assert (one.rule_evidence.max(axis=1) == one.rule_evidence[np.arange(one.n_rules), one.rule_predictions]).all()
-    assert one.rule_counts.sum() == pytest.approx(len(labels) if weights is None else weights.sum(), rel=1e-5)
+    assert (np.bincount(one.explain(table)["rule"] - 1, minlength=one.n_rules)[:-1] >= limits["min_cases"]).all()
+    evidence, named = one.outcome.says(one.rules)
+    assert (evidence.max(axis=1) == evidence[np.arange(one.n_rules), named]).all()
+    assert rule_counts(one).sum() == pytest.approx(len(labels) if weights is None else weights.sum(), rel=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -105,7 +107,7 @@ def test_class_weights_bring_out_a_rare_class_and_counts_stay_real():
     assert not AntRulesClassifier(random_state=0).fit(table, labels).predict(table).mean() > 0.02
     model = AntRulesClassifier(class_weight="balanced", random_state=0).fit(table, labels).model_
     assert model.predict(table)[labels].mean() > 0.85
-    assert model.rule_counts.sum() == 2000
+    assert rule_counts(model).sum() == 2000
 
 
 def test_few_large_groups_with_mixed_labels_still_teach():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from class_models import rule_counts
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
@@ -101,7 +102,7 @@ def test_repeated_rows_give_the_same_list_and_are_all_counted():
     table, labels = noisy_table(7)
     once, repeated = learn(table, labels), learn(pd.concat([table] * 5), pd.concat([labels] * 5))
     assert rules_of(repeated) == rules_of(once)
-    assert (repeated.rule_counts == 5 * once.rule_counts).all()
+    assert (rule_counts(repeated) == 5 * rule_counts(once)).all()
 
 
 def test_the_order_of_the_rows_does_not_matter():

@@ -11,7 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from antrules import DeepEnsembleClassifier, InputError, MSMRLClassifier, load
 from antrules.cli.main import run
 from antrules.data.dataset import make_dataset
-from antrules.model.storage.files import from_json, to_json
+from antrules.model.storage.loading import from_json
+from antrules.model.storage.saving import to_json
 from antrules.search.ensembles import stacking
 from antrules.search.ensembles.folds import deal
 from antrules.search.ensembles.members import plan_stage

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pandas as pd
 import pytest
+from class_models import as_written, probability_of_prediction
 from agreement import assert_all_agree, numbered_list
 from generated_models import KINDS, make_model, new_rows
 from scorers import DATABASES, ENGINES, run_sql
@@ -32,9 +33,9 @@ def test_long_models(engine):
     long_rule = tuple(Condition("x", Operator.DIFFERS, float(cut)) for cut in range(1100))
     long = numbered_list(column, [*((Condition("x", Operator.EQUALS, cut / 2),) for cut in range(2100)), long_rule])
     rules = numbered_list(column, [(Condition("x", Operator.ABOVE, float(cut)),) for cut in range(1100)]).rules
-    large = RuleSet(long.schema, long.target, rules, long.prior, None, Conflict.FREQUENCY)
-    small = RuleSet(long.schema, long.target, rules[-4:], long.prior, None, Conflict.FREQUENCY)
-    vote = Vote((small,) * 30, (1.0,) * 30, (0, 1))
+    large = as_written(long.schema, long.target, rules, Unordered(Conflict.FREQUENCY))
+    small = as_written(long.schema, long.target, rules[-4:], Unordered(Conflict.FREQUENCY))
+    vote = as_written(long.schema, long.target, small.rules * 30, Vote((Voter(small.combiner, 1.0, 4),) * 30, (0, 1)))
     assert_all_agree(engine, [long, large, vote], pd.DataFrame({"x": [None, 0, 7.5, 1049.5, 1070, 1098, 5000]}))
 
 

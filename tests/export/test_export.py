@@ -59,7 +59,12 @@ def test_the_python_export_imports_only_the_standard_library():
         (lambda: to_sql(MODEL, view="v", dbt=True), "a view or a dbt model, not both"),
         (lambda: to_sql(MODEL, table="a.b.c", dbt=True), "MODEL or SOURCE.TABLE"),
         (lambda: to_sql("m.json"), "expected a model"),
-        (lambda: to_pmml(replace(MODEL, target=Target("bell\a", MODEL.target.classes))), "XML cannot"),
+        (
+            lambda: to_pmml(
+                replace(MODEL, outcome=replace(MODEL.outcome, target=Target("bell\a", MODEL.target.classes)))
+            ),
+            "XML cannot",
+        ),
     ],
 )
 def test_refusals(export, message):

@@ -11,7 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import FuzzyRuleClassifier, InputError
 from antrules.export import plot_memberships, to_sql
-from antrules.model.storage.files import from_json, to_json
+from antrules.model.storage.loading import from_json
+from antrules.model.storage.saving import to_json
 
 LINE = pd.DataFrame({"x": [1, 2, 5, 7]}), list("AABB")
 

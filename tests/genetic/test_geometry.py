@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from class_models import as_written
 from scorers import connect
 
 from antrules import GeneticClassifier, InputError
@@ -16,12 +17,15 @@ from antrules.data.checks import UnseenCategories
 from antrules.data.frames import as_frame
 from antrules.data.schema import Column, Kind, Schema, Target
 from antrules.export import to_sql, to_where
+from antrules.model.combiners.vote import RuleVote
 from antrules.model.predicates.evaluation import Evaluator, Geography
 from antrules.model.predicates.expressions import Layer, Name, call
 from antrules.model.predicates.functions import BUILT_IN
 from antrules.model.predicates.geometry import Members
-from antrules.model.predicates.rules import PredicateRule, PredicateRules
-from antrules.model.storage.files import from_json, to_json
+from antrules.model.predicates.syntax import Predicates
+from antrules.model.rules import Rule
+from antrules.model.storage.loading import from_json
+from antrules.model.storage.saving import to_json
 
 SQUARE = "POLYGON ((0 0, 4 0, 4 4, 0 4, 0 0))"
 OTHERS = ["POINT (1 1)", "POINT (4 2)", "LINESTRING (-1 2, 5 2)", "POLYGON ((2 2, 6 2, 6 6, 2 6, 2 2))", "POINT (7 8)"]
@@ -133,9 +137,9 @@ def test_a_spatial_database_selects_the_same_rows(dialect, run, native):
     tests = [call(name, shape, second) for name in TOPOLOGY for second in seconds]
     tests += [call(">", measure, 1.5) for measure in measures]
     tests += [call("not", test) for test in tests]
-    rules = [PredicateRule(test, at % 2, (1.0, 1.0), 0.1 + at / 100) for at, test in enumerate(tests)]
-    default = PredicateRule(None, 0, (1.0, 1.0))
-    model = PredicateRules(SCHEMA, Target("class", (0, 1)), (*rules, default), (0.5, 0.5), geography=GEOGRAPHY)
+    rules = [Rule((test,), at % 2, (1.0, 1.0), weight=0.1 + at / 100) for at, test in enumerate(tests)]
+    default = Rule((), 0, (1.0, 1.0))
+    model = as_written(SCHEMA, Target("class", (0, 1)), (*rules, default), RuleVote(), syntax=Predicates(GEOGRAPHY))
 
     def cell(wkt):
         return "NULL" if pd.isna(wkt) else f"ST_GeomFromText('{wkt}', 4326)" if native else f"'{wkt}'"

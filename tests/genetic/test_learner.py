@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from class_models import predicates_of
 from sklearn.datasets import load_wine
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -12,7 +13,8 @@ from antrules import Function, GeneticClassifier, InputError, load, make_learner
 from antrules.export import plot_effectiveness, to_pmml, to_sql
 from antrules.model.conditions import Condition
 from antrules.model.predicates.expressions import Call, node_count
-from antrules.model.storage.files import from_json, to_json
+from antrules.model.storage.loading import from_json
+from antrules.model.storage.saving import to_json
 
 STRATEGIES = ("best", "vote", "list")
 
@@ -78,7 +80,7 @@ def test_every_form_of_the_model_agrees(strategy, tmp_path):
     assert explained.index.equals(table.index)
     assert (explained["prediction"] == model.predict_proba(table).argmax(axis=1)).all()
     assert (explained["prediction"] == model.to_frame()["prediction"].to_numpy()[explained["rule"] - 1]).all()
-    assert all(model.rule_text(model.rules[row.rule - 1]) in row.text for row in explained.itertuples())
+    assert all(model.listing.entries[row.rule - 1].text in row.text for row in explained.itertuples())
     assert len(model.explain(table[:0])) == 0
 
 
@@ -183,6 +185,6 @@ def test_narrowed_rules_keep_the_limits(limit):
         return 1 + max(map(depth, part.arguments)) if isinstance(part, Call) else 1 + isinstance(part, Condition)
 
     model = fitted(*bands(), generations=3, **limit).model_
-    assert max(node_count(rule, model.schema) for rule in model.predicates) <= limit.get("max_nodes", 31)
-    assert max(map(depth, model.predicates)) <= limit.get("max_depth", 6)
+    assert max(node_count(rule, model.schema) for rule in predicates_of(model)) <= limit.get("max_nodes", 31)
+    assert max(map(depth, predicates_of(model))) <= limit.get("max_depth", 6)
     assert (" AND " in str(model)) == ("functions" not in limit)

@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import sqlglot
+from class_models import as_written, predicates_of, probability_of_prediction
 from scorers import DATABASES, run_sql
 
 from antrules import GeneticClassifier
 from antrules.data.frames import SPELLINGS
 from antrules.data.schema import Column, Kind, Schema
 from antrules.export import to_sql, to_where
+from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.conditions import Condition, Operator
+from antrules.model.predicates.expressions import Name, call
+from antrules.model.rules import Rule
 from antrules.model.predicates.expressions import Call, Name, call
 from antrules.model.predicates.functions import Function
 from antrules.model.predicates.rules import PredicateRule, PredicateRules
@@ -57,8 +61,8 @@ def models():
 
 def alone(predicate):
     model = models()[0]
-    rules = PredicateRule(predicate, 0, (1.0, 0.0, 0.0)), PredicateRule(None, 1, (0.0, 1.0, 0.0))
-    return PredicateRules(model.schema, model.target, rules, model.prior)
+    rules = Rule((predicate,), 0, (1.0, 0.0, 0.0)), Rule((), 1, (0.0, 1.0, 0.0))
+    return as_written(model.schema, model.target, rules, FirstMatch(), syntax=model.syntax)
 
 
 QUOTIENT = call(">", call("/", Name("order"), Name('a "b"')), 0.0)
@@ -79,7 +83,7 @@ def test_a_database_gives_the_same_answers(dialect):
         result, expected = pd.DataFrame(rows), model.explain(NEW)
         assert result["rule"].tolist() == expected["rule"].tolist()
         assert result["prediction"].tolist() == expected["prediction"].tolist()
-        assert result["probability"].astype(float).tolist() == pytest.approx(model.predict_proba(NEW).max(axis=1))
+        assert result["probability"].astype(float).tolist() == pytest.approx(probability_of_prediction(model, NEW))
 
 
 def test_not_leaves_the_unknown_unknown():
@@ -95,7 +99,7 @@ def test_each_where_clause_selects_the_rows_that_its_rule_matches():
     model = models()[1]
     with closing(sqlite3.connect(":memory:")) as connection:
         NEW.to_sql("t", connection, index_label="id")
-        for predicate, clause in zip(model.predicates, to_where(model), strict=True):
+        for predicate, clause in zip(predicates_of(model), to_where(model), strict=True):
             selected = [row for (row,) in connection.execute(f"SELECT id FROM t WHERE {clause} ORDER BY id")]
             assert selected == np.flatnonzero(alone(predicate).predict(NEW) == "x").tolist()
 

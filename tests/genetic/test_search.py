@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from class_models import predicates_of
 
 from antrules import GeneticClassifier
 from antrules.data.dataset import make_dataset
@@ -108,11 +109,11 @@ def test_limits_and_the_function_set_hold_for_the_final_rules():
     table, labels = mixed_table()
     learner = GeneticClassifier(["and", "<"], strategy="vote", max_nodes=11, max_depth=3, random_state=0)
     model = learner.fit(table.drop(columns="flag"), labels).model_
-    found = [part for predicate in model.predicates for part in parts(predicate)]
+    found = [part for predicate in predicates_of(model) for part in parts(predicate)]
     assert {part.operator for part in found if isinstance(part, Condition)} == {"<"}
     assert {part.function.name for part in found if isinstance(part, Call)} <= {"and", "<"}
-    assert max(node_count(predicate, model.schema) for predicate in model.predicates) == 7
-    assert max(map(depth, model.predicates)) == 3
+    assert max(node_count(predicate, model.schema) for predicate in predicates_of(model)) == 7
+    assert max(map(depth, predicates_of(model))) == 3
     assert learner.set_params(max_depth=6).fit(table, labels).archive_["nodes"].max() == 11
 
 

@@ -6,10 +6,10 @@ from generated_models import WARD, make_model
 from antrules import InputError, load
 from antrules.cli.main import run
 from antrules.data.dataset import make_dataset
+from antrules.model.building import class_outcome, rule_list
 from antrules.model.conditions import Condition, Operator
-from antrules.model.rule_list import RuleList
 from antrules.model.rules import Rule
-from antrules.model.storage.files import from_text
+from antrules.model.storage.loading import from_text
 
 TEXT = """\
 Rules for outcome. The first rule that matches decides.
@@ -77,7 +77,8 @@ def test_errors_name_the_line(old, new, message):
 def test_rules_learnt_from_an_array_keep_their_positions(width):
     table = np.random.default_rng(0).random((20, width))
     rules = [Rule((Condition("x2", Operator.ABOVE, 0.5),), 1), Rule((), 0)]
-    model = RuleList.from_training(make_dataset(table, table[:, 2] > 0.5), rules, [1, 1])
+    data = make_dataset(table, table[:, 2] > 0.5)
+    model = rule_list(data, rules, class_outcome(data, [1, 1]))
     assert len(str(model)) < 500
     assert np.array_equal(from_text(str(model)).predict(table), table[:, 2] > 0.5)
 

@@ -13,7 +13,8 @@ import pytest
 
 from antrules import InputError, load, read_table
 from antrules.export import to_sql
-from antrules.model.storage.files import from_json, to_json
+from antrules.model.storage.loading import from_json
+from antrules.model.storage.saving import to_json
 from antrules.patterns import mine_sequences, read_log, read_spmf
 
 N_FILES = int(os.environ.get("ANTRULES_FUZZ", 60))

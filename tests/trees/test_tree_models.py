@@ -13,7 +13,8 @@ from tree_tables import awkward, weather
 from antrules import InputError, load, make_learner
 from antrules.export import to_svg
 from antrules.export.code import tree_translation
-from antrules.model.storage.files import from_json, to_json
+from antrules.model.storage.loading import from_json
+from antrules.model.storage.saving import to_json
 
 LEARNERS = [
     ("c45", {}),

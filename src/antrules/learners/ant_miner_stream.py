@@ -8,6 +8,7 @@ from antrules.data.frames import as_frame, as_series
 from antrules.io.batches import encode_batch
 from antrules.learners.ant_miner import describe_variant, new_tracer
 from antrules.learners.base import ClassLearner, warn_of_column_vector
+from antrules.model.retention import without_rare_values
 from antrules.parameters import require_number, require_whole
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.recipes.variants import OTHER_TASKS
@@ -106,9 +107,9 @@ class StreamAntMinerClassifier(ClassLearner):
         self.stream_: Stream = stream
         self._schema: Any = batch.schema
         if earlier is None:
-            self._adopt(model, frame, stream.seed)
+            self._adopt(model, stream.recent_rows, frame, stream.seed)
         elif model is not earlier:
-            self.model_ = replace(model, origin=self.model_.origin)
+            self.model_ = replace(without_rare_values(model, stream.recent_rows), origin=self.model_.origin)
         self.classes_ = self.model_.classes
         return self
 

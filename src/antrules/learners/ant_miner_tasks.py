@@ -77,7 +77,7 @@ class _TaskLearner(Learner):
         with self._crew() as crew:
             inputs = without_identifiers(inputs, frame, group_numbers(answers[0]))
             search = TaskSearch(inputs, recipe, seed, crew, tracer)
-            self._adopt(self._learn(search, answers), frame, seed)
+            self._adopt(self._learn(search, answers), inputs, frame, seed)
         self._warn_if_no_rule()
         self.recipe_ = recipe
         self.history_ = history_frame(search.histories)
@@ -110,6 +110,7 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
     `min_cases` is given, a polished rule needs only five rows.
     """
 
+    task = "amount"
     _variant = "ant-miner-reg"
 
     def __init__(
@@ -184,6 +185,7 @@ class MultiLabelAntMiner(_LabelsLearner):
     The parameters are `AntMinerClassifier`'s, and None takes the variant's value.
     """
 
+    task = "labels"
     _variant = "mulam"
 
     def presence(self, y: Any) -> NDArray[np.bool_]:
@@ -213,6 +215,7 @@ class HierarchicalAntMiner(_LabelsLearner):
     The parameters are `AntMinerClassifier`'s, and None takes the variant's value.
     """
 
+    task = "hierarchy"
     _variant = "hm-ant-miner"
 
     def presence(self, y: Any) -> NDArray[np.bool_]:

@@ -23,6 +23,7 @@ from antrules.errors import InputError, listing
 from antrules.kernels.threads import thread_count
 from antrules.learners.advice import NoRuleWarning, no_rule_message
 from antrules.model.base import Classifier, Model
+from antrules.model.retention import without_rare_values
 from antrules.parameters import require_number
 from antrules.search.shared.crew import Crew
 
@@ -33,7 +34,8 @@ _NOT_RECORDED = ("n_jobs", "progress", "random_state", "trace")
 class Learner(BaseEstimator):
     """An estimator whose result, `model_`, does all the predicting."""
 
-    model_: Any
+    task = "classes"
+    model_: Model
     random_state: Any
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -70,10 +72,11 @@ class Learner(BaseEstimator):
             require_number("max_time", self.max_time, 0)
         return Crew(thread_count(self.n_jobs), self.max_time, getattr(self, "progress", False))
 
-    def _adopt(self, model: Model, frame: Frame, seed: int) -> None:
+    def _adopt(self, model: Model, dataset: Dataset, frame: Frame, seed: int) -> None:
         settings = {name: _recorded(value) for name, value in self.get_params(deep=False).items()}
         settings = {name: value for name, value in settings.items() if value is not None and name not in _NOT_RECORDED}
         origin = {"learner": type(self).__name__, "settings": settings, "seed": seed, "version": __version__}
+        model = without_rare_values(model, dataset)
         self.model_ = replace(model, origin={**model.origin, **origin})  # type: ignore[type-var]
         self.n_features_in_ = len(frame.names)
         if frame.named:
@@ -101,6 +104,8 @@ class Learner(BaseEstimator):
 class ClassLearner(ClassifierMixin, Learner):
     """A classifier. Subclasses supply `_learn`."""
 
+    model_: Classifier
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from an array or a pandas or polars frame, as it is. Rows that weigh 0 have no influence."""
         return self._fit(X, y, sample_weight)
@@ -113,7 +118,7 @@ class ClassLearner(ClassifierMixin, Learner):
         frame, seed = as_frame(table), self._seed()
         dataset = self._dataset(frame, labels, sample_weight, groups)
         warn_of_column_vector(labels)
-        self._adopt(self._learn(dataset, seed, **extras), frame, seed)
+        self._adopt(self._learn(dataset, seed, **extras), dataset, frame, seed)
         self.classes_ = self.model_.classes
         self._warn_if_no_rule()
         return self

@@ -125,7 +125,7 @@ class AntRulesClassifier(ClassLearner):
             )
         learners = [clone(self).set_params(complexity=complexity) for complexity in front["complexity"]]
         for learner, model in zip(learners, front["model"], strict=True):
-            learner._adopt(model, frame, seed)
+            learner._adopt(model, dataset, frame, seed)
         return front.assign(model=[learner.model_ for learner in learners])
 
     def _learn(self, dataset: Dataset, seed: int) -> Classifier:

@@ -13,7 +13,7 @@ from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import expression_text
-from antrules.model.predicates.rules import PredicateRules
+from antrules.model.rule_model import RuleClassifier
 from antrules.search.genetic.evolution import evolve
 from antrules.search.genetic.geography import split_geometry
 from antrules.search.genetic.settings import STRATEGIES, EvolutionSettings, choose_functions
@@ -109,7 +109,7 @@ class GeneticClassifier(ClassLearner):
             self.model_.origin["settings"]["layers"] = list(geography.layers)
         return self
 
-    def _learn(self, dataset: Dataset, seed: int, **spatial: Any) -> PredicateRules:
+    def _learn(self, dataset: Dataset, seed: int, **spatial: Any) -> RuleClassifier:
         strategy = _checked_strategy(self.strategy)
         functions = choose_functions(self.functions)
         settings = EvolutionSettings(**{field.name: getattr(self, field.name) for field in fields(EvolutionSettings)})

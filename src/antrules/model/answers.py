@@ -39,10 +39,3 @@ def class_positions(target: Target, series: pd.Series) -> NDArray[np.intp]:
     refuse_first(target.name, series, codes == MISSING, "is not a label; drop the row or fill it in")
     refuse_first(target.name, series, codes == len(target.classes), f"is not a class ({listing(target.classes)})")
     return codes.astype(np.intp)
-
-
-def cross_counts(
-    rules: NDArray[np.intp], classes: NDArray[Any], shape: tuple[int, int], weights: Weights
-) -> NDArray[np.float64]:
-    """The weight of the rows in each rule and class."""
-    return np.bincount(rules * shape[1] + classes, weights, shape[0] * shape[1]).astype(np.float64).reshape(shape)

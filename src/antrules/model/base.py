@@ -1,8 +1,8 @@
 """What every model offers, whatever its shape."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from html import escape
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import pandas as pd
@@ -11,30 +11,42 @@ from numpy.typing import NDArray
 from antrules.data.schema import Schema, Target
 from antrules.errors import InputError
 from antrules.io.files import FilePath
-from antrules.model.text.page import Page
+from antrules.model.conditions import Condition
+from antrules.model.listing import Listing
+from antrules.model.storage.saving import save
+from antrules.model.text.legend import legend
 
 
 class Model(ABC):
     """A learnt model. Its text, its file and `predict` give the same answer on every row.
 
     Attributes:
-        kind: The tag under which the model is saved.
-        exports: The formats that can express it exactly.
-        title: A regular expression for the first line of its text, if that text can be read back.
         schema: The columns that it was trained on.
         origin: The learner, settings, seed and version that made it.
     """
 
-    kind: ClassVar[str]
-    exports: ClassVar[frozenset[str]] = frozenset()
-    title: ClassVar[str | None] = None
     schema: Schema
     origin: Mapping[str, Any]
 
     @property
     @abstractmethod
+    def kind(self) -> str:
+        """The tag under which the model is saved."""
+
+    @property
+    @abstractmethod
+    def task(self) -> str:
+        """What it predicts: "classes", "amount", "survival", "labels" or "hierarchy"."""
+
+    @property
+    def exports(self) -> frozenset[str]:
+        """The formats that can express it exactly."""
+        return frozenset()
+
+    @property
+    @abstractmethod
     def n_rules(self) -> int:
-        """The number of rules, the default included."""
+        """The number of rules, any default included."""
 
     @property
     @abstractmethod
@@ -46,47 +58,59 @@ class Model(ABC):
     def used_columns(self) -> tuple[str, ...]:
         """The columns that a table needs in order to be scored."""
 
+    @property
+    @abstractmethod
+    def target_columns(self) -> tuple[str, ...]:
+        """The columns of a labelled table that hold the right answers."""
+
+    @property
+    def class_targets(self) -> tuple[Target, ...]:
+        """The targets whose values are classes."""
+        return ()
+
+    @property
+    def listing(self) -> Listing:
+        """The rules as a reader sees them."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def all_conditions(self) -> Iterator[Condition]:
+        """Every plain test that the model makes."""
+
     @abstractmethod
     def predict(self, table: Any) -> NDArray[Any]:
         """The prediction for each row."""
 
     @abstractmethod
     def explain(self, table: Any) -> pd.DataFrame:
-        """For each row: the `prediction`, the number of the `rule` that decided, and its `text`."""
+        """For each row: the `prediction`, the deciding `rule` or the `score`, and the `text` of the rules behind it."""
 
-    @abstractmethod
-    def to_frame(self) -> pd.DataFrame:
-        """The rules as a table, a row for each."""
-
-    @abstractmethod
-    def __str__(self) -> str: ...
+    def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
+        """The same rules, with their figures counted on these rows."""
+        raise InputError(f"a {self.kind} model cannot be recounted")
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """What is particular to this kind of model, as JSON values."""
 
-    @classmethod
-    @abstractmethod
-    def from_dict(cls, content: Mapping[str, Any], schema: Schema, origin: Mapping[str, Any]) -> Self:
-        """The reverse of `to_dict`."""
+    def with_schema(self, schema: Schema) -> Self:
+        """The same model, with other descriptions of the same columns."""
+        return replace(self, schema=schema)  # type: ignore[type-var]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rules as a table, a row for each."""
+        return self.listing.frame()
 
     def to_text(self) -> str:
         """The text to edit: what is printed, with the unused columns described too."""
-        return str(self)
+        return self.listing.text(self._legend(self.schema.positions))
 
-    @classmethod
-    def from_page(cls, page: Page) -> Self:
-        """The reverse of `to_text`, and of printing."""
-        raise InputError(f"a {cls.kind} model cannot be read from text")
+    def save(self, path: FilePath) -> None:
+        """Write JSON, or text if the name ends in .txt or .rules. A failure leaves any earlier file as it was."""
+        save(self, path)
 
-    @property
-    def target_columns(self) -> tuple[str, ...]:
-        """The columns of a labelled table that hold the right answers."""
-        raise InputError(f"a {self.kind} model does not name its target")
-
-    def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
-        """The same rules, with their figures counted on these rows."""
-        raise InputError(f"a {self.kind} model cannot be recounted")
+    def __str__(self) -> str:
+        return self.listing.text(self._legend(set(self.used_columns)))
 
     def __eq__(self, other: object) -> bool:
         """Models are equal when they say the same. Their origin and their unused columns do not count."""
@@ -95,18 +119,16 @@ class Model(ABC):
         return all(self.schema[name] == other.schema[name] for name in self.used_columns)
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
+        return self.listing.html(self._legend(set(self.used_columns)))
 
-    def save(self, path: FilePath) -> None:
-        """Write JSON, or text if the name ends in .txt or .rules. A failure leaves any earlier file as it was."""
-        from antrules.model.storage.files import save  # storage knows every kind of model
-
-        save(self, path)
+    def _legend(self, described: Collection[str]) -> list[str]:
+        return list(legend(self.schema, described))
 
 
 class Classifier(Model):
     """A model that predicts one class for each row."""
 
+    task: ClassVar[str] = "classes"
     target: Target
 
     @property
@@ -114,10 +136,14 @@ class Classifier(Model):
         return (self.target.name,)
 
     @property
-    @abstractmethod
+    def class_targets(self) -> tuple[Target, ...]:
+        return (self.target,)
+
+    @property
     def classes(self) -> NDArray[Any]:
         """The labels, in the order of `predict_proba`'s columns."""
+        return self.target.labels
 
     @abstractmethod
     def predict_proba(self, table: Any) -> NDArray[Any]:
-        """Each class's probability for each row. The predicted class always has the highest."""
+        """Each class's probability for each row."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from antrules.data.dataset import Dataset
 from antrules.data.encoding import Values, encode_table
 from antrules.data.frames import as_frame
 from antrules.data.schema import Schema
@@ -17,7 +18,9 @@ class Matcher:
     """Evaluates conjunctions on encoded columns, testing each distinct condition once."""
 
     def __init__(self, schema: Schema, values: Mapping[str, Values], n_rows: int) -> None:
-        self._schema, self._values, self.n_rows = schema, values, n_rows
+        self._schema = schema
+        self.values = values
+        self.n_rows = n_rows
         self._tested: dict[Condition, NDArray[np.uint8]] = {}
         self._all_rows = np.full((n_rows + 7) // 8, 255, np.uint8)
 
@@ -25,6 +28,10 @@ class Matcher:
     def for_table(cls, schema: Schema, table: Any, names: Iterable[str]) -> Self:
         frame = as_frame(table)
         return cls(schema, encode_table(schema, frame, names), frame.n_rows)
+
+    @classmethod
+    def for_dataset(cls, dataset: Dataset) -> Self:
+        return cls(dataset.schema, dataset.values, dataset.n_rows)
 
     def covers(self, conjunction: Conjunction) -> NDArray[np.bool_]:
         """The rows on which every condition holds."""
@@ -49,10 +56,12 @@ class Matcher:
     def _narrow(self, rows: NDArray[np.uint8], conjunction: Conjunction) -> NDArray[np.uint8]:
         for condition in conjunction:
             if (tested := self._tested.get(condition)) is None:
-                holds = condition.holds(self._schema[condition.column], self._values[condition.column])
-                tested = self._tested[condition] = np.packbits(holds)
+                tested = self._tested[condition] = np.packbits(self._holds(condition))
             rows = rows & tested
         return rows
+
+    def _holds(self, condition: Condition) -> NDArray[np.bool_]:
+        return condition.holds(self._schema[condition.column], self.values[condition.column])
 
     def _unpack(self, rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return np.unpackbits(rows, count=self.n_rows)
@@ -60,11 +69,13 @@ class Matcher:
 
 def group_rows(columns: Sequence[NDArray[Any]], n_rows: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Group the rows that agree in all these columns of small integers: each row's group, and a row of each."""
-    keys, n_keys = np.zeros(n_rows, np.int64), 1
+    keys = np.zeros(n_rows, np.int64)
+    n_keys = 1
     for column in columns:
         width = int(column.max(initial=0)) + 1
         if n_keys * width >= 2**63:
-            keys, n_keys = pd.factorize(keys)[0].astype(np.int64), n_rows
+            keys = pd.factorize(keys)[0].astype(np.int64)
+            n_keys = n_rows
         keys *= width
         keys += column
         n_keys *= width

@@ -1,7 +1,8 @@
 """A user's own fitted classifier in the place of a model. It predicts, but has no rules to show or save."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any, NoReturn
 
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from antrules.data.schema import Schema, Target
 from antrules.errors import InputError
 from antrules.model.base import Classifier
+from antrules.model.conditions import Condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +53,14 @@ class OwnClassifier(Classifier):
     def to_dict(self) -> NoReturn:
         self._refuse("JSON cannot hold; pickle the estimator instead")
 
-    @classmethod
-    def from_dict(cls, content: Mapping[str, Any], schema: Schema, origin: Mapping[str, Any]) -> NoReturn:
-        raise InputError("a model file cannot hold a scikit-learn classifier")
+    def all_conditions(self) -> Iterator[Condition]:
+        return iter(())
+
+    def to_text(self) -> NoReturn:
+        self._refuse("has no rules to write")
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, OwnClassifier) and self.estimator is other.estimator

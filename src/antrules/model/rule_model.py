@@ -1,10 +1,9 @@
-"""What the models that are made of IF-THEN rules share: their size, their text and their explanations."""
+"""The one model that is made of IF-THEN rules. Its outcome says what a rule says, and its combiner who decides."""
 
-from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from html import escape
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,35 +11,48 @@ from numpy.typing import NDArray
 
 from antrules.data.dataset import row_weights
 from antrules.data.frames import as_frame
+from antrules.data.schema import Schema, Target
 from antrules.errors import InputError, listing
 from antrules.model.answers import Weights
-from antrules.model.base import Model
+from antrules.model.base import Classifier, Model
+from antrules.model.combiners.base import Combiner, Decisions, refuse_faults
+from antrules.model.conditions import Condition
+from antrules.model.kinds import RuleKind, kind_of
+from antrules.model.listing import Entry, Listing
 from antrules.model.matching import Matcher
-from antrules.model.rules import Antecedent
-from antrules.model.text.legend import legend
+from antrules.model.outcomes.base import Outcome, Record
+from antrules.model.syntax import Syntax
 from antrules.model.text.page import BRACKETS, RECOUNTED
-from antrules.model.text.phrases import conjunction_text
-
-AnyRule = TypeVar("AnyRule", bound=Antecedent)
-
-FIRST_MATCH = "The first rule that matches decides."
 
 
-class RuleModel(Model, Generic[AnyRule]):
-    """Numbered rules that end with a default. Each subclass is a frozen dataclass."""
+@dataclass(frozen=True, repr=False, eq=False)
+class RuleModel(Model):
+    """A list, a set, a vote or a scorecard. `rule_model` makes one."""
 
-    exports = frozenset({"sql", "pmml", "python"})
-    brackets: ClassVar[str] = "that each rule decides"
-    rules: tuple[AnyRule, ...]
+    schema: Schema
+    rules: tuple[Any, ...]
+    outcome: Outcome[Any]
+    combiner: Combiner
+    syntax: Syntax = field(default_factory=Syntax)
+    origin: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not self.rules or self.rules[-1].conditions or not all(rule.conditions for rule in self.rules[:-1]):
-            raise InputError("the rules need one default rule, at their end")
-        for number, rule in enumerate(self.rules, 1):
-            for condition in rule.conditions:
-                condition.check(self.schema[condition.column])
-            if fault := self._fault(rule):
-                raise InputError(f"rule {number} {fault}")
+        for rule in self.rules:
+            self.syntax.check(self.schema, rule.conditions)
+        refuse_faults(self.rules, self.outcome.fault)
+        self.combiner.check(self.rules, self.outcome)
+
+    @property
+    def kind(self) -> str:
+        return self._kind.name
+
+    @property
+    def task(self) -> str:
+        return self.outcome.task
+
+    @property
+    def exports(self) -> frozenset[str]:
+        return self.syntax.exports
 
     @property
     def n_rules(self) -> int:
@@ -50,133 +62,136 @@ class RuleModel(Model, Generic[AnyRule]):
     def n_conditions(self) -> int:
         return sum(rule.size for rule in self.rules)
 
-    @property
+    @cached_property
     def used_columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(condition.column for rule in self.rules for condition in rule.conditions))
+        by_rule = ((*self.syntax.columns(rule.conditions), *rule.measured_columns) for rule in self.rules)
+        return tuple(dict.fromkeys(name for names in by_rule for name in names))
+
+    @property
+    def target_columns(self) -> tuple[str, ...]:
+        return self.outcome.target_columns
+
+    @property
+    def class_targets(self) -> tuple[Target, ...]:
+        return self.outcome.class_targets
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """For several labels or a hierarchy: the names of the columns that `predict` gives."""
+        return getattr(self.outcome, "labels", self.target_columns)
+
+    @cached_property
+    def listing(self) -> Listing:
+        entries = list(map(self._entry, self.rules, self.outcome.figures(self.rules)))
+        source = RECOUNTED if self.origin.get(RECOUNTED) else "training"
+        notes = [
+            f"{BRACKETS} {source} rows {self.combiner.brackets}{self.outcome.brackets}.{self.syntax.blanks}",
+            *self.syntax.notes(self.rules),
+            *self.combiner.notes(self.outcome),
+            *self.outcome.notes(self.rules),
+        ]
+        return Listing(
+            self._kind.heading(self.outcome, self.combiner),
+            self.combiner.arranged(entries),
+            notes,
+            {**self.combiner.frame_columns(), **self.outcome.frame_columns(self.rules)},
+            self.outcome.opening(),
+            self.outcome.closing(self.rules),
+        )
+
+    def all_conditions(self) -> Iterator[Condition]:
+        return (condition for rule in self.rules for condition in self.syntax.conditions(rule.conditions))
+
+    def matcher(self, table: Any) -> Matcher:
+        return self.syntax.matcher(self.schema, table, self.rules, self.used_columns)
+
+    def decide(self, matcher: Matcher) -> Decisions:
+        return self.combiner.decide(self.rules, self.outcome, matcher)
+
+    def predict(self, table: Any) -> NDArray[Any]:
+        decisions = self.decide(self.matcher(table))
+        return decisions.by_row(self.outcome.predictions(decisions.says))
+
+    def predict_proba(self, table: Any) -> NDArray[np.float64]:
+        """For each row, the probability of each class, or of each label's being present."""
+        decisions = self.decide(self.matcher(table))
+        return decisions.by_row(self.outcome.probabilities(decisions.says))
 
     def explain(self, table: Any) -> pd.DataFrame:
         frame = as_frame(table)
-        groups, columns = self._explanations(self._matcher(frame))
-        index = pd.RangeIndex(frame.n_rows) if frame.index is None else frame.index
-        return pd.DataFrame({**columns, "text": pd.Categorical(columns["text"])}).take(groups).set_axis(index)
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "rule": np.arange(1, self.n_rules + 1),
-                "conditions": [conjunction_text(self.schema, rule.conditions) for rule in self.rules],
-                "n_conditions": [rule.size for rule in self.rules],
-                **self._rule_columns(),
-            }
-        )
+        decisions, columns = self.combiner.explanation(self.rules, self.outcome, self.matcher(frame), self.listing)
+        explained = pd.DataFrame({**columns, "text": pd.Categorical(columns["text"])})
+        if decisions.groups is not None:
+            explained = explained.take(decisions.groups)
+        return explained.set_axis(pd.RangeIndex(frame.n_rows) if frame.index is None else frame.index)
 
     def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
-        matcher = self._matcher(table)
-        counted = self._recounted(matcher, labels, row_weights(sample_weight, matcher.n_rows))
-        return replace(counted, origin={**self.origin, RECOUNTED: True})  # type: ignore[type-var]
+        matcher = self.matcher(table)
+        answers = self.outcome.answers(labels, matcher.n_rows)
+        weights = row_weights(sample_weight, matcher.n_rows)
+        outcome = self.outcome.recalibrated(lambda: self.decide(matcher).says, answers, weights)
+        recounted = replace(self, outcome=outcome, origin={**self.origin, RECOUNTED: True})
+        return recounted.counted(matcher, answers, weights)
 
-    def rule_text(self, rule: AnyRule) -> str:
-        outcome = self.outcome_text(rule)
-        if not rule.conditions:
-            return f"ELSE {outcome}"
-        return f"IF {conjunction_text(self.schema, rule.conditions)} THEN {outcome}"
+    def counted(self, matcher: Matcher, answers: NDArray[Any], weights: Weights) -> Self:
+        """The same rules, with the figures of rows whose answers are already encoded."""
+        coverage = self.combiner.coverage(self.rules, matcher)
+        return replace(self, rules=tuple(self.outcome.counted(self.rules, coverage, answers, weights)))
 
-    def __str__(self) -> str:
-        return self._text(set(self.used_columns))
+    def to_dict(self) -> dict[str, Any]:
+        if refusal := self.syntax.refusal_to_save(self.rules):
+            raise InputError(refusal)
+        record = self.combiner.record(self.rules, self.outcome, self._plain_record)
+        return {**record, **self.syntax.record(self.rules, self.outcome)}
 
-    def to_text(self) -> str:
-        return self._text(self.schema.positions)
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RuleModel) or self.kind != other.kind:
+            return False
+        if (self.rules, self.outcome, self.combiner) != (other.rules, other.outcome, other.combiner):
+            return False
+        return all(self.schema[name] == other.schema[name] for name in self.used_columns)
 
     def __repr__(self) -> str:
-        size = f"{self.n_rules} rules, {self.n_conditions} conditions"
-        return f"<{type(self).__name__} for {listing(self.target_columns)}: {size}>"
-
-    def _repr_html_(self) -> str:
-        subheadings = self._subheadings()
-        rows = [_html_row("th", ["Rule", "If", "Then", "Rows"])]
-        for position, rule in enumerate(self.rules):
-            if position in subheadings:
-                rows.append(_html_row("th", [subheadings[position]], span=4))
-            conditions = conjunction_text(self.schema, rule.conditions) or "ELSE"
-            rows.append(
-                _html_row("td", [str(position + 1), conditions, self.outcome_text(rule), self.figures_text(rule)])
-            )
-        brackets, *notes = map(escape, self._footer(set(self.used_columns)))
-        return (
-            f"<div><p><b>{escape(self.heading)}</b></p><table>{''.join(rows)}</table><p>{brackets}</p>"
-            f"<details><summary>Notes and columns</summary>{'<br>'.join(notes)}</details></div>"
-        )
+        return f"<{self.kind} for {listing(self.target_columns)}: {self.n_rules} rules, {self.n_conditions} conditions>"
 
     @property
-    @abstractmethod
-    def heading(self) -> str:
-        """The first line: what is predicted, and how the rules combine."""
+    def _kind(self) -> RuleKind:
+        return kind_of(self.outcome, self.combiner, self.syntax)
 
-    @abstractmethod
-    def outcome_text(self, rule: AnyRule) -> str:
-        """What follows THEN."""
+    def _entry(self, rule: Any, figures: str) -> Entry:
+        is_plain = all(isinstance(test, Condition) for test in rule.conditions)
+        conditions = self.syntax.text(self.schema, rule.conditions)
+        return Entry(conditions, rule.size, self.outcome.text(rule), figures, rule.conditions if is_plain else ())
 
-    @abstractmethod
-    def figures_text(self, rule: AnyRule) -> str:
-        """The brackets after a rule."""
+    def _plain_record(self, rules: Sequence[Any]) -> Record:
+        listed = [{"if": self.syntax.tests_record(rule.conditions), **self.outcome.rule_record(rule)} for rule in rules]
+        return {**self.outcome.record(), "rules": listed}
 
-    @abstractmethod
-    def _explanations(self, matcher: Matcher) -> tuple[NDArray[np.intp], Mapping[str, Any]]:
-        """Each row's group, and the columns of `explain` for each group."""
-
-    @abstractmethod
-    def _rule_columns(self) -> Mapping[str, Any]:
-        """The columns of `to_frame` that follow the conditions."""
-
-    @abstractmethod
-    def _recounted(self, matcher: Matcher, labels: Any, weights: Weights) -> Self: ...
-
-    def _fault(self, rule: AnyRule) -> str | None:
-        """What is wrong with the rule's outcome or figures."""
-        return None
-
-    def _notes(self) -> Iterator[str]:
-        return iter(())
-
-    def _subheadings(self) -> Mapping[int, str]:
-        """The lines that stand before the rules at these positions."""
-        return {}
-
-    def _matcher(self, table: Any) -> Matcher:
-        return Matcher.for_table(self.schema, table, self.used_columns)
-
-    def _first_match(self, matcher: Matcher) -> NDArray[np.intp]:
-        return matcher.first_match([rule.conditions for rule in self.rules])
-
-    def _one_rule_each(self, predictions: Any) -> dict[str, Any]:
-        """The explanations of a list, whose groups are its rules."""
-        texts = [self.rule_text(rule) for rule in self.rules]
-        return {"prediction": predictions, "rule": np.arange(1, self.n_rules + 1), "text": texts}
-
-    def _joint_texts(self, groups: Sequence[Sequence[int]]) -> list[str]:
-        """For each group of rule positions, the rule's text, or all their numbered texts if there are several."""
-        texts = [self.rule_text(rule) for rule in self.rules]
-        return [
-            texts[group[0]] if len(group) == 1 else "; ".join(f"{at + 1}. {texts[at]}" for at in group)
-            for group in groups
-        ]
-
-    def _text(self, described: Collection[str]) -> str:
-        width, subheadings = len(str(self.n_rules)), self._subheadings()
-        lines = [self.heading] if subheadings else [self.heading, ""]
-        for position, rule in enumerate(self.rules):
-            lines += ["", subheadings[position]] if position in subheadings else []
-            lines.append(f"{position + 1:>{width}}. {self.rule_text(rule)}  {self.figures_text(rule)}")
-        return "\n".join([*lines, "", *self._footer(described)])
-
-    def _footer(self, described: Collection[str]) -> Iterator[str]:
-        source = RECOUNTED if self.origin.get(RECOUNTED) else "training"
-        yield f"{BRACKETS} {source} rows {self.brackets}. A blank matches only 'is missing'."
-        yield from self._notes()
-        yield from legend(self.schema, described)
+    def _legend(self, described: Collection[str]) -> list[str]:
+        return self.syntax.legend(self.schema, described)
 
 
-def _html_row(tag: str, cells: Sequence[str], span: int = 1) -> str:
-    # The classes stop notebooks from typesetting the text between two dollar signs.
-    attributes = f'colspan="{span}" class="tex2jax_ignore mathjax_ignore" style="text-align:left;white-space:pre-wrap"'
-    return "<tr>" + "".join(f"<{tag} {attributes}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+class RuleClassifier(RuleModel, Classifier):
+    """A rule model that predicts one class for each row."""
+
+    @property
+    def target(self) -> Target:  # type: ignore[override]
+        return self.outcome.class_targets[0]
+
+    def decided_classes(self, matcher: Matcher) -> NDArray[np.intp]:
+        """Each row's predicted class, as a position in `classes`."""
+        decisions = self.decide(matcher)
+        assert decisions.says.choices is not None
+        return decisions.by_row(decisions.says.choices)
+
+
+def rule_model(
+    schema: Schema,
+    rules: Sequence[Any],
+    outcome: Outcome[Any],
+    combiner: Combiner,
+    syntax: Syntax | None = None,
+    origin: Mapping[str, Any] | None = None,
+) -> RuleModel:
+    model_class = RuleClassifier if outcome.task == "classes" else RuleModel
+    return model_class(schema, tuple(rules), outcome, combiner, syntax or Syntax(), origin or {})

@@ -1,4 +1,4 @@
-"""A classification rule, and the arithmetic that follows from its counts."""
+"""What every rule has, and the arithmetic that follows from counts."""
 
 import math
 from dataclasses import dataclass
@@ -14,13 +14,18 @@ _POINT_DIGITS = 14
 
 @dataclass(frozen=True)
 class Antecedent:
-    """What every kind of rule has: the conditions that must all hold."""
+    """The conditions that must all hold. In an evolved rule, the one condition may be a whole expression."""
 
     conditions: Conjunction
 
     @property
     def size(self) -> int:
         return sum(condition.size for condition in self.conditions)
+
+    @property
+    def measured_columns(self) -> tuple[str, ...]:
+        """The columns whose values enter the rule's outcome."""
+        return ()
 
 
 @dataclass(frozen=True)
@@ -30,25 +35,26 @@ class Rule(Antecedent):
     Attributes:
         counts: For each class, the weight of the training rows that the rule decides (in a set: covers).
         quality: The search's score, kept only by a set that settles conflicts with it.
+        weight: The rule's say, kept only where rules vote.
+        is_fixed: A person wrote the rule, so no cut-off changes its class.
     """
 
     prediction: int
     counts: tuple[float, ...] = ()
     quality: float | None = None
+    weight: float | None = None
+    is_fixed: bool = False
 
 
 def probabilities(evidence: NDArray[np.float64], predictions: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Normalise each row of evidence, keeping the predicted class on top.
-
-    After a tie, an edit, or a default rule that no training row reached, another class may have as much
-    evidence. Those classes then share their total evenly with the predicted one, which leads by a hair.
-    """
+    """Normalise each row of evidence. Where the predicted class ties for the lead, it leads by a hair."""
     shares = evidence / evidence.sum(axis=1, keepdims=True)
-    own = np.arange(len(shares)), predictions
-    rivals = shares >= shares[own][:, None] - TIE_MARGIN / 2
-    n_rivals = rivals.sum(axis=1, keepdims=True)
-    hair = np.where(n_rivals > 1, TIE_MARGIN, 0.0)
-    shares = np.where(rivals, ((shares * rivals).sum(axis=1, keepdims=True) - hair) / n_rivals, shares)
+    own = (np.arange(len(shares)), predictions)
+    leaders = shares >= shares.max(axis=1, keepdims=True) - TIE_MARGIN / 2
+    leaders &= leaders[own][:, None]
+    n_leaders = np.maximum(1, leaders.sum(axis=1, keepdims=True))
+    hair = np.where(n_leaders > 1, TIE_MARGIN, 0.0)
+    shares = np.where(leaders, ((shares * leaders).sum(axis=1, keepdims=True) - hair) / n_leaders, shares)
     shares[own] += hair[:, 0]
     return shares
 
@@ -56,6 +62,11 @@ def probabilities(evidence: NDArray[np.float64], predictions: NDArray[np.intp]) 
 def rounded(weights: NDArray[np.float64]) -> tuple[float, ...]:
     """Weights as they are stored and printed: whole numbers as they are, others to six digits."""
     return tuple(float(weight if weight % 1 == 0 else f"{weight:.6g}") for weight in weights.tolist())
+
+
+def to_digits(number: float, n_digits: int) -> float:
+    """The number to so many significant digits."""
+    return float(f"{number:.{n_digits}g}") + 0.0
 
 
 def as_points(amounts: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
@@ -69,5 +80,6 @@ def as_points(amounts: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]
     places = _POINT_DIGITS - math.ceil(math.log10(total))
     points = np.rint(amounts * 10.0**places)
     while not (points % 10).any():
-        points, places = points / 10, places - 1
+        points /= 10
+        places -= 1
     return points, 10.0**places

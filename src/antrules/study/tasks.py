@@ -10,8 +10,6 @@ SURVIVAL = "survival"
 LABELS = "labels"
 HIERARCHY = "hierarchy"
 
-_TASK_OF_KIND = {"regression-list": AMOUNT, "multi-label-list": LABELS, "hierarchical-list": HIERARCHY}
-_TASK_OF_VARIANT = {"mulam": LABELS, "hm-ant-miner": HIERARCHY}
 _TASK_OF_TAG = {"classifier": CLASSES, "regressor": AMOUNT}
 
 
@@ -49,10 +47,8 @@ def task_of(predictor: Any) -> str | None:
         return None
     if task := getattr(predictor, "task", None):
         return task
-    if hasattr(predictor, "__sklearn_tags__"):
-        tagged = _TASK_OF_TAG.get(predictor.__sklearn_tags__().estimator_type)
-        return _TASK_OF_VARIANT.get(getattr(predictor, "_variant", ""), tagged)
-    return _TASK_OF_KIND.get(predictor.kind, CLASSES) if hasattr(predictor, "kind") else None
+    has_tags = hasattr(predictor, "__sklearn_tags__")
+    return _TASK_OF_TAG.get(predictor.__sklearn_tags__().estimator_type) if has_tags else None
 
 
 def scores_of(task: str) -> list[str]:

@@ -11,7 +11,7 @@ from antrules.errors import listing, unknown_name
 from antrules.io.reading import read_table
 from antrules.io.sources import source_name
 from antrules.model.base import Classifier
-from antrules.model.storage.files import load
+from antrules.model.storage.loading import load
 from antrules.study import evaluation
 from antrules.study.results import Evaluation
 from antrules.study.tables import column_groups, column_weights

@@ -9,7 +9,8 @@ from antrules.cli.outputs import Output, check_outputs
 from antrules.data.schema import Schema
 from antrules.errors import InputError
 from antrules.io.files import atomic_write, check_suffix
-from antrules.model.storage.files import load, to_json
+from antrules.model.storage.loading import load
+from antrules.model.storage.saving import to_json
 
 Format = Literal["sql", "pmml", "python", "rules", "json", "svg"]
 

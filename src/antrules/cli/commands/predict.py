@@ -13,7 +13,7 @@ from antrules.errors import InputError, listing
 from antrules.io.reading import read_batches
 from antrules.io.writing import table_writer
 from antrules.model.base import Classifier, Model
-from antrules.model.storage.files import load
+from antrules.model.storage.loading import load
 
 
 def predict(

@@ -12,7 +12,7 @@ from antrules.data.schema import Column, Kind
 from antrules.data.spellings import merge_spellings
 from antrules.errors import InputError
 from antrules.io.reading import read_table
-from antrules.model.storage.files import load
+from antrules.model.storage.loading import load
 
 
 def recount(

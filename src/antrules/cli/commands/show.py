@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from antrules.model.storage.files import load
+from antrules.model.storage.loading import load
 
 
 def show(model: Path, /) -> None:

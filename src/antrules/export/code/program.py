@@ -89,6 +89,8 @@ class Program:
     outputs: Mapping[str, Formula]
     is_regression: bool = False
     geography: Geography = field(default_factory=Geography)
+    probabilities: Mapping[str, Formula] = field(default_factory=dict)
+    """Further outputs, which are given only on request."""
 
     @cached_property
     def levels(self) -> dict[Step, int]:

@@ -31,7 +31,7 @@ from antrules.export.code.translation import program_for
 from antrules.model.base import Model
 from antrules.model.conditions import Condition, Operator
 from antrules.model.predicates.expressions import Call
-from antrules.model.predicates.rules import PredicateRules
+from antrules.model.rule_model import RuleModel
 
 _LONGEST_CHAIN = 16
 _JINJA_OPENING = re.compile(r"\{(?=[{%#])")
@@ -81,7 +81,7 @@ def to_where(
         table: The name or alias that the table has in your query, given as to `to_sql`.
         columns: The table's name for each column that the model calls something else.
     """
-    if not isinstance(model, PredicateRules):
+    if not isinstance(model, RuleModel) or model.kind != "predicate-rules":
         raise InputError(f"expected the model_ of the genetic learner, not {type(model).__name__}; use to_sql")
     language = find_dialect(dialect)
     query = _Query(program_for(model, "sql"), language, (), columns or {})
@@ -143,11 +143,11 @@ class _Query:
         self._kept = {dialect.name(column): self._alias(f"kept_{at}", aliases) for at, column in enumerate(kept)}
         self._predicates = PredicateWriter(dialect, program.schema, program.geography, self._inputs, self._comparison)
 
-    def clauses(self, model: PredicateRules, table: str) -> list[str]:
+    def clauses(self, model: RuleModel, table: str) -> list[str]:
         """Each predicate by itself, with the inputs and the layers spelt out in place."""
         self._inputs |= {each.name: f"({self._input(each, table)})" for each in self._program.columns}
         self._predicates.inline_layers = True
-        return list(map(self._predicates.text, model.predicates))
+        return [self._predicates.text(rule.conditions[0]) for rule in model.rules[:-1]]
 
     def around_table(self) -> tuple[str, str]:
         """The query's text before the name of the table, and after it."""

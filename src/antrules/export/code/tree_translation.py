@@ -1,5 +1,6 @@
 """Trees as a `Program`. How much of a row reaches a leaf is a product along its path, and a class sums its leaves."""
 
+from antrules.export.code.class_translation import Verdict, from_evidence
 from antrules.export.code.program import Compare, First, Formula, Product, Step, Sum, Test, When
 from antrules.model.conditions import Condition, Operator
 from antrules.model.trees.base import TIED, TreeModel
@@ -8,8 +9,7 @@ from antrules.model.trees.base import TIED, TreeModel
 _MOST_REACH_STEPS = 300
 
 
-def tree_steps(model: TreeModel) -> tuple[Step, Step, list[Step]]:
-    """The number of the reported leaf, the number of the winning class, and each class's total."""
+def tree_verdict(model: TreeModel) -> Verdict:
     reaches = _reaches(model)
     if len(reaches) <= _MOST_REACH_STEPS:
         reaches = [Step(f"reach_{number}", reach) for number, reach in enumerate(reaches, 1)]
@@ -30,7 +30,7 @@ def tree_steps(model: TreeModel) -> tuple[Step, Step, list[Step]]:
     tests: list[Test] = [[Compare(winner, "=", backed[leaf] + 1), reached[at]] for at, leaf in enumerate(ranking)]
     if len(model.trees) == 1 and len(totals) > 2:  # only here can a class win that no reached leaf backs
         tests, ranking = [*tests, *([test] for test in reached)], ranking * 2
-    return Step("rule", First(tests[:-1], [leaf + 1 for leaf in ranking])), winner, totals
+    return from_evidence(Step("rule", First(tests[:-1], [leaf + 1 for leaf in ranking])), winner, totals)
 
 
 def _reaches(model: TreeModel) -> list[Formula]:

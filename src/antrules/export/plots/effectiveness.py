@@ -5,7 +5,6 @@ from typing import Any
 from antrules.errors import InputError
 from antrules.export.palette import COLOURS, colour
 from antrules.export.plots.figures import new_figure
-from antrules.model.predicates.rules import PredicateRules
 
 _MARKERS = "os^Dv"
 
@@ -17,13 +16,14 @@ def plot_effectiveness(model: Any) -> Any:
         model: Evolved rules, or the estimator that learnt them.
     """
     model = getattr(model, "model_", model)
-    if not isinstance(model, PredicateRules) or not model.front:
+    front = getattr(getattr(model, "syntax", None), "front", ())
+    if not front:
         raise InputError("only rules that the genetic learner found have a front to plot")
     figure = new_figure(7.5, 4.2)
     axes = figure.add_subplot()
     lines = {}
     for position, label in enumerate(model.target.classes):
-        if points := [point for point in model.front if point.prediction == position]:
+        if points := [point for point in front if point.prediction == position]:
             style = {"color": colour(position), "marker": _MARKERS[position // len(COLOURS) % len(_MARKERS)]}
             _, nodes, scores, _ = zip(*points, strict=True)
             (lines[label],) = axes.step(nodes, scores, where="post", markerfacecolor="white", **style)

@@ -26,9 +26,10 @@ _DATE_WORDS = {
 
 def rule_words(model: Model) -> list[list[str]]:
     """Each rule's conditions, in words where they are plain tests. The default has none."""
-    if isinstance(model, RuleModel):
-        return [[condition_words(model.schema[test.column], test) for test in rule.conditions] for rule in model.rules]
-    return [[text] if text else [] for text in model.to_frame()["conditions"]]
+    if not isinstance(model, RuleModel) or model.kind == "predicate-rules":
+        return [[text] if text else [] for text in model.to_frame()["conditions"]]
+    entries = model.listing.entries
+    return [[condition_words(model.schema[test.column], test) for test in entry.tests] for entry in entries]
 
 
 def condition_words(column: Column, test: Condition, highest: Condition | None = None) -> str:

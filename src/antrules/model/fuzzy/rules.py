@@ -75,9 +75,8 @@ class FuzzyRules(Classifier):
         if len(self.totals) != len(self.target.classes) or min(self.totals) < 0 or not 0 < sum(self.totals) < math.inf:
             raise InputError("the default rule needs a count for each class")
 
-    @property
-    def classes(self) -> NDArray[Any]:
-        return self.target.labels
+    def all_conditions(self) -> Iterator[Condition]:
+        return (test.condition for rule in self.rules for test in rule.tests)
 
     @property
     def n_rules(self) -> int:

@@ -34,6 +34,10 @@ class Call:
     function: Function
     arguments: tuple["Expression", ...]
 
+    @property
+    def size(self) -> int:
+        return condition_count(self)
+
 
 Predicate = Call | Condition
 Expression = Predicate | Name | Layer | float | str

@@ -1,5 +1,6 @@
 """Stages of trees and fuzzy rules. Later stages test the answers of earlier ones, and all have a say."""
 
+import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from antrules.data.encoding import Values, encode_table, locate_columns
 from antrules.data.frames import Frame, as_frame
 from antrules.data.schema import Schema, Target
 from antrules.model.base import Classifier
+from antrules.model.conditions import Condition
 from antrules.model.fuzzy.memberships import Floats
 from antrules.model.fuzzy.rules import FuzzyRules
 from antrules.model.rules import probabilities
@@ -76,9 +78,11 @@ class Stack(Classifier):
                     offset += model.n_rules
         return tuple(seats)
 
-    @property
-    def classes(self) -> NDArray[Any]:
-        return self.target.labels
+    def all_conditions(self) -> Iterator[Condition]:
+        return (condition for seat in self.members for condition in seat.model.all_conditions())
+
+    def with_schema(self, schema: Schema) -> Self:
+        return self.from_dict(json.loads(json.dumps(self.to_dict())), schema, self.origin)
 
     @property
     def n_rules(self) -> int:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from antrules.data.schema import Kind, Label, Schema, Target
 from antrules.model.conditions import Condition, Conjunction, Operator
-from antrules.model.rules import Rule
 
 Record = Mapping[str, Any]
 Expected = TypeVar("Expected")
@@ -25,17 +24,6 @@ def parse_target(record: Record) -> Target:
         raise ValueError("a class cannot be infinite")
     _require_distinct(classes, "class")
     return Target(expect(record["name"], str), tuple(classes))
-
-
-def rule_record(rule: Rule, target: Target) -> Record:
-    record = {"if": conjunction_record(rule.conditions), "then": target.classes[rule.prediction], "counts": rule.counts}
-    return record if rule.quality is None else record | {"quality": rule.quality}
-
-
-def parse_rule(record: Record, schema: Schema, target: Target) -> Rule:
-    conditions, prediction = parse_conjunction(record["if"], schema), parse_class(record["then"], target)
-    quality = parse_number(record["quality"]) if "quality" in record else None
-    return Rule(conditions, prediction, parse_numbers(record["counts"]), quality)
 
 
 def parse_class(label: Any, target: Target) -> int:

@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 BRACKETS = "Brackets describe the"
 RECOUNTED = "recounted"
 
-_RULE = re.compile(r"(?:([0-9]{1,9})\.\s*)?((?:IF|ELSE)\b.*)", re.IGNORECASE)
+_RULE = re.compile(r"(?:([0-9]{1,9})\.\s*)?((?:IF|ELSE|ALWAYS)\b.*)", re.IGNORECASE)
 
 
 class Page:
@@ -46,9 +46,9 @@ class Page:
         if any(line.accept(RECOUNTED) for line in self.take(BRACKETS)):
             self.origin[RECOUNTED] = True
 
-    def target_name(self, title: str | None) -> str:
+    def target_name(self, title: str) -> str:
         """The name in the heading, which is the first group of the pattern."""
-        found = re.fullmatch(title or "", self.heading.text)
+        found = re.fullmatch(title, self.heading.text)
         with Line(self.heading.number, found[1] if found else "").reading() as line:
             return line.name()
 
@@ -75,14 +75,28 @@ class Page:
         return next(iter(self.notes(start, read)), None)
 
     def required_note(self, start: str, read: Callable[[Line], Item]) -> Item:
-        if not any(text.startswith(start) for text in self._lines.values()):
+        if not self.mentions(start):
             raise InputError(f"the line that starts {start!r} is absent; keep the lines under the rules")
         return self.note(start, read)  # type: ignore[return-value]
 
-    def rules(self, read: Callable[[Conjunction, Line], Item], within: range | None = None) -> list[Item]:
-        """The rules in these lines, of which the last alone is an ELSE. `read` takes what follows THEN."""
+    def mentions(self, start: str) -> bool:
+        """Whether any line that has not been taken starts with these words."""
+        return any(text.startswith(start) for text in self._lines.values())
+
+    def rules(
+        self,
+        read: Callable[[Conjunction, Line], Item],
+        within: range | None = None,
+        read_conditions: Callable[[Line], Conjunction] | None = None,
+        has_default: bool = True,
+    ) -> list[Item]:
+        """The rules in these lines. `read` takes what follows THEN, ELSE or ALWAYS.
+
+        If they have a default, it is the last rule and the only ELSE.
+        """
         rules: list[Item] = []
-        last, ended = self.heading.number if within is None else within.start, False
+        last = self.heading.number if within is None else within.start
+        is_ended = False
         for number, text in list(self._lines.items()):
             if (within is not None and number not in within) or not (found := _RULE.fullmatch(text)):
                 continue
@@ -90,11 +104,19 @@ class Page:
             if found[1]:
                 self.printed_numbers[number] = int(found[1])
             with Line(number, found[2]).reading() as line:
-                if ended:
+                if is_ended:
                     raise InputError(f"no rule can follow the ELSE in line {last}")
-                last, ended = number, line.accept("ELSE")
-                rules.append(read(() if ended else self._antecedent(line), line))
-        if not ended:
+                last = number
+                if line.accept("ELSE" if has_default else "ALWAYS"):
+                    is_ended = has_default
+                    rules.append(read((), line))
+                    continue
+                line.expect("IF")
+                conditions = (read_conditions or self.conjunction)(line)
+                if not line.accept("THEN"):
+                    line.refuse("AND or THEN")
+                rules.append(read(conditions, line))
+        if has_default and not is_ended:
             raise InputError(f"line {last}: the rules must end with an ELSE, which is the default")
         return rules
 
@@ -103,12 +125,15 @@ class Page:
             number, text = next(iter(self._lines.items()))
             raise InputError(f"line {number}: {text[:60]!r} is neither a rule nor a note; start a comment with #")
 
-    def _antecedent(self, line: Line) -> Conjunction:
-        line.expect("IF")
+    def conjunction(self, line: Line) -> Conjunction:
+        """Conditions joined by AND."""
         tests = line.series(lambda: self._conditions(line), "AND")
-        if not line.accept("THEN"):
+        if line.next_kind != "end" and not line.comes_next("THEN"):  # a missing quote, rather than a strange value
             line.refuse("AND or THEN")
         return tuple(self._legend.admit(condition) for conditions in tests for condition in conditions)
+
+    def column(self, name: str) -> Column:
+        return self._legend.column(name)
 
     def _conditions(self, line: Line) -> Sequence[Condition]:
         """One comparison, or the two of an interval."""

@@ -75,3 +75,12 @@ def _value_text(column: Column, condition: Condition) -> str:
 def value_name(column: Column, category: str) -> str:
     """A category as it is printed."""
     return category if column.kind is Kind.BOOLEAN else quote(category)
+
+
+def percent_text(share: float) -> str:
+    """A share for reading: as exact near 0% and 100% as it is in the middle."""
+    percent = 100 * share
+    margin = min(percent, 100 - percent)
+    if margin < 0.005:
+        return "<0.01%" if percent < 50 else ">99.99%"
+    return f"{percent:.{0 if margin >= 10 else 1 if margin >= 0.1 else 2}f}%"

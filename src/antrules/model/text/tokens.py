@@ -62,12 +62,15 @@ class Line:
     def next_kind(self) -> str:
         return self._ahead[-1].kind
 
-    def accept(self, phrase: str) -> bool:
-        """Step over these words or symbols if they come next, in any case."""
+    def comes_next(self, phrase: str) -> bool:
+        """Whether these words or symbols come next, in any case."""
         words = phrase.lower().split()
-        found = [token.text.lower() for token in self._ahead[: -len(words) - 1 : -1]] == words
-        if found:
-            del self._ahead[-len(words) :]
+        return [token.text.lower() for token in self._ahead[: -len(words) - 1 : -1]] == words
+
+    def accept(self, phrase: str) -> bool:
+        """Step over these words or symbols if they come next."""
+        if found := self.comes_next(phrase):
+            del self._ahead[-len(phrase.split()) :]
         return found
 
     def expect(self, phrase: str) -> None:

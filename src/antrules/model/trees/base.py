@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from antrules.data.encoding import Values, encode_table
 from antrules.data.frames import as_frame
 from antrules.model.base import Classifier
-from antrules.model.conditions import Conjunction
-from antrules.model.rule_list import RuleList
+from antrules.model.conditions import Condition, Conjunction
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import TIE_MARGIN, probabilities
 from antrules.model.text.legend import legend
 from antrules.model.text.phrases import conjunction_text, per_class_text
@@ -81,7 +81,7 @@ class TreeModel(Classifier):
     def figures_text(self, leaf: int) -> str: ...
 
     @abstractmethod
-    def to_rules(self) -> RuleList:
+    def to_rules(self) -> RuleClassifier:
         """A list that agrees on every row that meets no blank on its way down. A list cannot blend."""
 
     @abstractmethod
@@ -97,9 +97,8 @@ class TreeModel(Classifier):
         """Whether an explanation names this leaf, when the row reaches it."""
         return True
 
-    @property
-    def classes(self) -> NDArray[Any]:
-        return self.target.labels
+    def all_conditions(self) -> Iterator[Condition]:
+        return (test for tree in self.trees for test in tree.tests if test)
 
     @property
     def n_rules(self) -> int:

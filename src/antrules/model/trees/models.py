@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antrules.data.schema import Schema, Target
-from antrules.model.rule_list import RuleList
+from antrules.model.combiners.first_match import FirstMatch
+from antrules.model.outcomes.classes import Classes
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule, rounded
 from antrules.model.storage import records
 from antrules.model.text.phrases import label_text, number_text, per_class_text, quote
@@ -62,7 +64,7 @@ class DecisionTree(TreeModel):
     def figures_text(self, leaf: int) -> str:
         return per_class_text(self.target.classes, self.tree.counts[leaf])
 
-    def to_rules(self) -> RuleList:
+    def to_rules(self) -> RuleClassifier:
         leaves = zip(self.conjunctions, self.backed.tolist(), self.tree.counts.tolist(), strict=True)
         rules = [Rule(path, prediction, tuple(counts)) for path, prediction, counts in leaves]
         overall = self.tree.counts.sum(axis=0, keepdims=True) * self.tree_weights(0)
@@ -153,7 +155,7 @@ class ClassTrees(TreeModel):
         rest, own = self._counts[leaf]
         return f"[own: {number_text(own)}, rest: {number_text(rest)}]"
 
-    def to_rules(self) -> RuleList:
+    def to_rules(self) -> RuleClassifier:
         """The leaves, highest score first. They have no counts until the list is recounted."""
         nothing = (0.0,) * len(self.trees)
         rules = [Rule(self.conjunctions[leaf], int(self.backed[leaf]), nothing) for leaf in self.ranking.tolist()]
@@ -196,12 +198,13 @@ def _leader(shares: NDArray[np.float64]) -> NDArray[np.intp]:
     return (shares + TIED >= shares.max(axis=1, keepdims=True)).argmax(axis=1)
 
 
-def _as_list(model: TreeModel, rules: list[Rule], default: int) -> RuleList:
+def _as_list(model: TreeModel, rules: list[Rule], default: int) -> RuleClassifier:
     n_classes = len(model.target.classes)
     rules = [*rules, Rule((), default, (0.0,) * n_classes)]
     end = next(at for at, rule in enumerate(rules, 1) if not rule.conditions)
     prior = rounded(np.full(n_classes, 1 / n_classes))
-    return RuleList(model.schema, model.target, tuple(rules[:end]), prior, model.class_weights, model.origin)
+    outcome = Classes(model.target, prior, model.class_weights)
+    return RuleClassifier(model.schema, tuple(rules[:end]), outcome, FirstMatch(), origin=model.origin)
 
 
 def _parse_classes(content: Mapping[str, Any]) -> tuple[Target, tuple[float, ...] | None]:

@@ -50,7 +50,6 @@ def _held_out_accuracies(
         matcher = Matcher(test.schema, test.values, test.n_rows)
         weights = np.ones(test.n_rows) if test.weights is None else test.weights
         for position, complexity in enumerate(complexities):
-            decisions = search.run(complexity).decide(matcher)
-            correct[position] += weights[decisions.predictions[decisions.groups] == test.labels].sum()
+            correct[position] += weights[search.run(complexity).decided_classes(matcher) == test.labels].sum()
         total += weights.sum()
     return (correct / total).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 
 from antrules.data.dataset import Dataset
 from antrules.kernels.arrays import Floats, Ints
-from antrules.model.rule_list import RuleList
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule
 from antrules.search.engine import prices
 from antrules.search.engine.binning import bin_columns, describe
@@ -95,7 +95,7 @@ class ListSearch:
             )
         return self._plans[size]
 
-    def run(self, complexity: float) -> RuleList:
+    def run(self, complexity: float) -> RuleClassifier:
         rules = [Rule((), int(self.memberships.sum(axis=1).argmax()))]
         if self.binned and np.count_nonzero(self.memberships.any(axis=1)) > 1:
             plan = self.plan(complexity)

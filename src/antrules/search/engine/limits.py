@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from antrules.data.dataset import Dataset
+from antrules.model.building import class_outcome, rule_list
 from antrules.model.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition, Operator
 from antrules.model.matching import Matcher
-from antrules.model.rule_list import RuleList
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule
 
 
@@ -30,9 +31,9 @@ def finished_list(
     class_weights: tuple[float, ...] | None,
     limits: Limits,
     ranks: bool,
-) -> RuleList:
+) -> RuleClassifier:
     while True:
-        model = _relabelled(RuleList.from_training(dataset, rules, prior, class_weights))
+        model = _relabelled(rule_list(dataset, rules, class_outcome(dataset, prior, class_weights)))
         rules = list(model.rules)
         offender = _too_small(model, dataset, limits.min_cases)
         if offender is None:
@@ -44,32 +45,32 @@ def finished_list(
         del rules[offender]
 
 
-def _relabelled(model: RuleList) -> RuleList:
+def _relabelled(model: RuleClassifier) -> RuleClassifier:
     """A rule keeps its class unless another has more evidence."""
-    evidence = model.rule_evidence
-    is_beaten = evidence.max(axis=1) > evidence[np.arange(model.n_rules), model.rule_predictions]
+    evidence, named = model.outcome.says(model.rules)
+    is_beaten = evidence.max(axis=1) > evidence[np.arange(model.n_rules), named]
     if not is_beaten.any():
         return model
-    labels = np.where(is_beaten, evidence.argmax(axis=1), model.rule_predictions).tolist()
+    labels = np.where(is_beaten, evidence.argmax(axis=1), named).tolist()
     return replace(
         model, rules=tuple(replace(rule, prediction=label) for rule, label in zip(model.rules, labels, strict=True))
     )
 
 
-def _too_small(model: RuleList, dataset: Dataset, min_cases: int) -> int | None:
+def _too_small(model: RuleClassifier, dataset: Dataset, min_cases: int) -> int | None:
     if dataset.weights is None:
-        sizes = model.rule_counts.sum(axis=1)
+        sizes = np.array([sum(rule.counts) for rule in model.rules])
     else:
         decisions = model.decide(Matcher(dataset.schema, dataset.values, dataset.n_rows))
         sizes = np.bincount(decisions.rules[decisions.groups], minlength=model.n_rules)
     return next((position for position, size in enumerate(sizes[:-1]) if size < min_cases), None)
 
 
-def _out_of_order(model: RuleList, limits: Limits) -> int | None:
+def _out_of_order(model: RuleClassifier, limits: Limits) -> int | None:
     """Raising a value moves rows between a rule and those below it. That must never lower the risk."""
     if not limits.directions:
         return None
-    risks = model.rule_probabilities[:, limits.risky]
+    risks = model.outcome.probabilities(model.outcome.says(model.rules))[:, limits.risky]
     for position, rule in enumerate(model.rules[:-1]):
         for condition in rule.conditions:
             sign = limits.directions.get(condition.column, 0) * _side(condition)

@@ -8,10 +8,14 @@ import numpy as np
 
 from antrules.data.dataset import Dataset
 from antrules.kernels.arrays import Flags, Floats, Ints
+from antrules.model.building import class_outcome
+from antrules.model.combiners.first_match import FirstMatch
+from antrules.model.combiners.vote import RuleVote
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import Predicate
-from antrules.model.predicates.rules import FrontPoint, PredicateRule, PredicateRules
-from antrules.model.rules import rounded
+from antrules.model.predicates.syntax import FrontPoint, PredicateMatcher, Predicates, as_tests
+from antrules.model.rule_model import RuleClassifier
+from antrules.model.rules import Rule, rounded
 from antrules.search.genetic.narrowing import Narrower
 
 # The list's settings were chosen on the benchmark's tables and six of the suite's. Nearby values do as well.
@@ -56,7 +60,7 @@ class Archive:
         self._counts = np.array([self._count(rows) for rows in self._fires]).reshape(-1, len(totals))
         self._labels = np.array([candidate.label for candidate in self.candidates], dtype=np.intp)
 
-    def classifier(self, strategy: str) -> PredicateRules:
+    def classifier(self, strategy: str) -> RuleClassifier:
         dataset = self.dataset
         nothing = (0.0,) * self.dataset.n_classes
         if strategy == "list":
@@ -70,7 +74,7 @@ class Archive:
         sources = [choice.source for choice in chosen]
         weights = self._vote_weights(sources) if strategy == "vote" else [None] * len(chosen)
         rules = [
-            PredicateRule(predicate, self.candidates[at].label, nothing, weight)
+            Rule(as_tests(predicate), self.candidates[at].label, nothing, weight=weight)
             for (predicate, at), weight in zip(chosen, weights, strict=True)
         ]
         front = tuple(
@@ -78,12 +82,14 @@ class Archive:
             for at, each in enumerate(self.candidates)
             if each.on_front
         )
-        rules.append(PredicateRule(None, default, nothing))
+        combiner = RuleVote() if rules and strategy == "vote" else FirstMatch()
+        rules.append(Rule((), default, nothing))
         geography = self.evaluator.geography
         prior = rounded(np.bincount(dataset.labels, self.printed) / dataset.all_weights.sum())  # one row's worth
-        model = PredicateRules(dataset.schema, dataset.target, tuple(rules), prior, self.class_weights, geography)
-        model = replace(model, front=front, geography=replace(geography, layers=model.used_layers))
-        return model.counted(self.evaluator, dataset.labels, self.printed)
+        syntax = Predicates(replace(geography, layers=Predicates(geography).used_layers(rules)), front)
+        outcome = class_outcome(dataset, prior, self.class_weights)
+        model = RuleClassifier(dataset.schema, tuple(rules), outcome, combiner, syntax)
+        return model.counted(PredicateMatcher(self.evaluator), dataset.labels, self.printed)
 
     def _best(self) -> list[int]:
         """Each class's most effective rule, the most confident first."""

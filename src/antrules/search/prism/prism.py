@@ -3,21 +3,21 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from antrules.data.dataset import Dataset
 from antrules.data.weights import as_evidence
+from antrules.model.building import class_outcome, counted_classifier, rule_list, rule_set
+from antrules.model.combiners.base import Combiner
+from antrules.model.combiners.first_match import FirstMatch
+from antrules.model.combiners.sets import Unordered
 from antrules.model.conditions import Conjunction
-from antrules.model.matching import Matcher
-from antrules.model.rule_list import RuleList
-from antrules.model.rule_set import RuleSet
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule, rounded
 from antrules.search.prism.grower import Grower
 from antrules.search.shared.class_weights import class_weighted
 
-Rules = TypeVar("Rules", RuleList, RuleSet)
 # Of a rule's precision, its class's share of the remaining rows, and the share of them that it covers.
 Measure = Callable[[float, float, float], float]
 
@@ -43,19 +43,19 @@ MEASURES: dict[str, Measure] = {
 }
 
 
-def learn_prism(dataset: Dataset, min_cases: float, class_weights: tuple[float, ...] | None) -> RuleSet:
+def learn_prism(dataset: Dataset, min_cases: float, class_weights: tuple[float, ...] | None) -> RuleClassifier:
     evidence = as_evidence(dataset)
     grower = Grower(_searched(evidence, class_weights), min_cases)
     found = dict.fromkeys(rule for label in range(dataset.n_classes) for rule in _cover_class(grower, label))
-    return _labelled(RuleSet, dataset, evidence, list(found), class_weights)
+    return _labelled(Unordered(), dataset, evidence, list(found), class_weights)
 
 
 def learn_prism_ctc(
     dataset: Dataset, measure: Measure, min_cases: float, class_weights: tuple[float, ...] | None
-) -> RuleList:
+) -> RuleClassifier:
     evidence = as_evidence(dataset)
     grower = Grower(_searched(evidence, class_weights), min_cases)
-    return _labelled(RuleList, dataset, evidence, list(_cover_in_order(grower, measure)), class_weights)
+    return _labelled(FirstMatch(), dataset, evidence, list(_cover_in_order(grower, measure)), class_weights)
 
 
 def _searched(evidence: Dataset, class_weights: tuple[float, ...] | None) -> Dataset:
@@ -93,21 +93,19 @@ def _cover_in_order(grower: Grower, measure: Measure) -> Iterator[Conjunction]:
 
 
 def _labelled(
-    kind: type[Rules],
+    combiner: Combiner,
     dataset: Dataset,
     evidence: Dataset,
     found: Sequence[Conjunction],
     class_weights: tuple[float, ...] | None,
-) -> Rules:
+) -> RuleClassifier:
     """Each rule predicts the class with the most evidence. The prior is one row, shared as the classes are."""
-    weights = dataset.weights
     totals = dataset.class_totals()
     prior = rounded(totals / evidence.all_weights.sum())
-    blank = tuple(Rule(conditions, 0, (0.0,) * dataset.n_classes) for conditions in (*found, ()))
-    matcher = Matcher(dataset.schema, dataset.values, dataset.n_rows)
-    model = kind(dataset.schema, dataset.target, blank, prior, class_weights).counted(matcher, dataset.labels, weights)
-    labels = model.rule_evidence.argmax(axis=1).tolist()
+    outcome = class_outcome(dataset, prior, class_weights)
+    model = counted_classifier(dataset, [Rule(conditions, 0) for conditions in (*found, ())], outcome, combiner)
+    labels = outcome.says(model.rules).amounts.argmax(axis=1).tolist()
     rules = tuple(replace(rule, prediction=label) for rule, label in zip(model.rules, labels, strict=True))
     if len(found) > MOST_SIMPLIFIED:
         return replace(model, rules=rules)
-    return kind.from_training(dataset, rules, prior, class_weights)
+    return rule_list(dataset, rules, outcome) if combiner == FirstMatch() else rule_set(dataset, rules, outcome)

@@ -9,11 +9,10 @@ from antrules.data.dataset import Dataset
 from antrules.data.subsets import deal_folds, subset
 from antrules.kernels.arrays import Floats
 from antrules.model.base import Classifier
+from antrules.model.building import class_outcome, rule_list, rule_set, vote
 from antrules.model.matching import Matcher
-from antrules.model.rule_list import RuleList
-from antrules.model.rule_set import RuleSet
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule
-from antrules.model.vote import Vote
 from antrules.search.ant_miner.miner import FoundRule, Miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.covering import cover_each_class, cover_in_order, largest_class
@@ -43,7 +42,7 @@ class ClassifierSearch:
         weighted = screened(replace(weighted, weights=counted_weights(weighted.weights)), self.recipe.max_attributes)
         return self._vote(weighted, seed) if self.recipe.n_voters > 1 else self._model(weighted, seed)
 
-    def _vote(self, weighted: Dataset, seed: int) -> Vote:
+    def _vote(self, weighted: Dataset, seed: int) -> RuleClassifier:
         """Each voter learns from a bootstrap sample, and weighs its accuracy on the rows that it did not see."""
         chance, voters, accuracies = np.random.default_rng(seed), [], []
         for _ in range(self.recipe.n_voters):
@@ -51,15 +50,13 @@ class ClassifierSearch:
             voters.append(self._model(subset(weighted, drawn), int(chance.integers(2**62))))
             unseen = np.setdiff1d(np.arange(weighted.n_rows), drawn)
             judged = subset(weighted, unseen if len(unseen) else drawn)
-            decisions = voters[-1].decide(Matcher(self.dataset.schema, judged.values, judged.n_rows))
-            accuracies.append(
-                np.average(decisions.predictions[decisions.groups] == judged.labels, weights=judged.weights)
-            )
+            predicted = voters[-1].decided_classes(Matcher(self.dataset.schema, judged.values, judged.n_rows))
+            accuracies.append(np.average(predicted == judged.labels, weights=judged.weights))
             if self.crew.seconds_left <= 0 or self.tracer.has_stopped:
                 break
-        return Vote.from_training(self.dataset, voters, accuracies)
+        return vote(self.dataset, voters, accuracies)
 
-    def _model(self, weighted: Dataset, seed: int) -> RuleList | RuleSet:
+    def _model(self, weighted: Dataset, seed: int) -> RuleClassifier:
         recipe = self.recipe
         held_out = weighted if recipe.early_stopping else None  # too few rows to spare judge themselves
         if recipe.early_stopping and weighted.n_rows >= _FEWEST_ROWS_TO_HOLD_OUT:
@@ -76,15 +73,15 @@ class ClassifierSearch:
         default = largest_class(miner) if recipe.is_unordered or recipe.graph == "dag" else miner.default_class(found)
         while found and recipe.covering == "sequential" and found[-1].label == default:
             found.pop()
-        prior = one_row_each(self.dataset)
+        outcome = class_outcome(self.dataset, one_row_each(self.dataset), self.class_weights)
         if not recipe.is_unordered:
             rules = [*(Rule(rule.conditions, rule.label) for rule in found), Rule((), default)]
-            return RuleList.from_training(self.dataset, rules, prior, self.class_weights)
+            return rule_list(self.dataset, rules, outcome)
         rules = [
             *(Rule(rule.conditions, rule.label, quality=min(rule.quality, 1e300)) for rule in found),
             Rule((), default),
         ]
-        return RuleSet.from_training(self.dataset, rules, prior, self.class_weights, recipe.conflict.replace("_", "-"))
+        return rule_set(self.dataset, rules, outcome, recipe.conflict.replace("_", "-"))
 
 
 def one_row_each(dataset: Dataset) -> tuple[float, ...]:

@@ -10,10 +10,9 @@ from antrules.data.dataset import Dataset
 from antrules.data.schema import Target
 from antrules.data.subsets import subset
 from antrules.kernels.arrays import Flags, Floats
+from antrules.model.building import hierarchical_list, multi_label_list, regression_list
 from antrules.model.conditions import Conjunction
-from antrules.model.hierarchy import HierarchicalList
-from antrules.model.multi_label import MultiLabelList
-from antrules.model.regression import RegressionList
+from antrules.model.rule_model import RuleModel
 from antrules.search.ant_miner.miner import Miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.rules.covering import cover_each_label, cover_in_order
@@ -38,7 +37,7 @@ class TaskSearch:
         self.tracer = tracer
         self.histories: list[Floats] = []
 
-    def regression(self, answers: Floats, polishes: bool, polished_cases: int) -> RegressionList:
+    def regression(self, answers: Floats, polishes: bool, polished_cases: int) -> RuleModel:
         inputs, span = self.inputs, answers.max() / 2 - answers.min() / 2
         scaled = (answers / 2 - answers.min() / 2) / (span or 1.0)
         rows = np.arange(inputs.n_rows)
@@ -49,18 +48,14 @@ class TaskSearch:
         if polishes and self.crew.seconds_left > 0 and not self.tracer.has_stopped:
             counted = replace(inputs, weights=counted_weights(inputs.weights))
             conjunctions = polished(counted, scaled, conjunctions, polished_cases, self.seed, self.crew)
-        return RegressionList.from_training(
-            inputs.schema, inputs.values, inputs.target.name, answers, conjunctions, inputs.weights
-        )
+        return regression_list(inputs, answers, conjunctions)
 
-    def hierarchy(self, labels: Sequence[str], present: Flags) -> HierarchicalList:
+    def hierarchy(self, labels: Sequence[str], present: Flags) -> RuleModel:
         inputs, weights = self.inputs, _DEPTH_DISCOUNT ** np.array([label.count("/") + 1 for label in labels])
         conjunctions = self._conjunctions(inputs, outputs_task(present * np.sqrt(weights), is_regression=False))
-        return HierarchicalList.from_training(
-            inputs.schema, inputs.values, inputs.target.name, labels, present, conjunctions, inputs.weights
-        )
+        return hierarchical_list(inputs, labels, present, conjunctions)
 
-    def several_labels(self, targets: Sequence[Target], present: Flags) -> MultiLabelList:
+    def several_labels(self, targets: Sequence[Target], present: Flags) -> RuleModel:
         named: list[tuple[Conjunction, dict[int, int]]] = []
         for conditions, label, value in cover_each_label(
             self._miner(self.inputs, labels_task(present), len(targets)), present
@@ -68,10 +63,7 @@ class TaskSearch:
             if not named or named[-1][0] != conditions:
                 named.append((conditions, {}))
             named[-1][1][label] = value
-        inputs = self.inputs
-        return MultiLabelList.from_training(
-            inputs.schema, inputs.values, targets, present.astype(np.int64), named, inputs.weights
-        )
+        return multi_label_list(self.inputs, targets, present.astype(np.int64), named)
 
     def _conjunctions(self, inputs: Dataset, task: Any) -> list[Conjunction]:
         return [*(rule.conditions for rule in cover_in_order(self._miner(inputs, task, 1))), ()]

@@ -10,9 +10,11 @@ from antrules.data.dataset import Dataset
 from antrules.data.schema import Target
 from antrules.data.subsets import subset
 from antrules.kernels.arrays import Floats, Ints
+from antrules.model.building import class_outcome, rule_list
 from antrules.model.conditions import Condition
 from antrules.model.matching import Matcher
-from antrules.model.rule_list import RuleList
+from antrules.model.outcomes.classes import Classes
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule
 from antrules.search.ant_miner.miner import Miner
 from antrules.search.ant_miner.recipes.recipe import Recipe
@@ -35,7 +37,7 @@ class Stream:
     trigger: float
     half_life: int | None
     seed: int
-    model: RuleList | None = None
+    model: RuleClassifier | None = None
     histories: list[Floats] = field(default_factory=list)
     n_searches: int = 0
     _buffer: list[Dataset] = field(default_factory=list)
@@ -44,7 +46,7 @@ class Stream:
     _n_unsearched: int = 0
     _n_rows: int = 0
 
-    def learn(self, batch: Dataset, crew: Crew, tracer: Tracer) -> RuleList:
+    def learn(self, batch: Dataset, crew: Crew, tracer: Tracer) -> RuleClassifier:
         """`batch` knows every category and class so far, and earlier categories keep their codes."""
         self._admit_classes(batch.target)
         start, stride = 0, max(1, (self.half_life or 2**62) // _MOVES_PER_HALF_LIFE)
@@ -64,10 +66,8 @@ class Stream:
         """How many of these rows make a search due, by their number or by one class's errors, if any do."""
         if self.model is None:
             return part.n_rows
-        deciding = Matcher(self.model.schema, part.values, part.n_rows).first_match(
-            [rule.conditions for rule in self.model.rules]
-        )
-        wrong, errors = np.flatnonzero(self.model.rule_predictions[deciding] != part.labels), self._errors.tolist()
+        predicted = self.model.decided_classes(Matcher(self.model.schema, part.values, part.n_rows))
+        wrong, errors = np.flatnonzero(predicted != part.labels), self._errors.tolist()
         for row, label in zip(wrong.tolist(), part.labels[wrong].tolist(), strict=True):
             errors[label] += 1
             if errors[label] > self.trigger * self.search_every:
@@ -85,7 +85,12 @@ class Stream:
             rules = self._search(rows, rules[:-1], crew, tracer)
         if self.half_life:
             rules = _following_drift(rows, rules, self.half_life)
-        self.model, self._buffer = RuleList.from_training(rows, rules, [1.0] * rows.n_classes), [rows]
+        self.model, self._buffer = rule_list(rows, rules, class_outcome(rows, [1.0] * rows.n_classes)), [rows]
+
+    @property
+    def recent_rows(self) -> Dataset:
+        """The rows on which the model was last counted."""
+        return self._buffer[0]
 
     def _search(self, rows: Dataset, current: Sequence[Rule], crew: Crew, tracer: Tracer) -> list[Rule]:
         seed = (self.seed + self.n_searches * 0x9E3779B9) % 2**63
@@ -108,12 +113,12 @@ class Stream:
         self._errors[moved] = errors
         self._buffer = [replace(part, target=target, labels=moved[part.labels]) for part in self._buffer]
         counts = np.zeros((model.n_rules, len(target.classes)))
-        counts[:, moved] = model.rule_counts
+        counts[:, moved] = [rule.counts for rule in model.rules]
         rules = (
             Rule(rule.conditions, int(moved[rule.prediction]), tuple(row))
             for rule, row in zip(model.rules, counts.tolist(), strict=True)
         )
-        self.model = RuleList(model.schema, target, tuple(rules), (1.0,) * len(target.classes))
+        self.model = replace(model, rules=tuple(rules), outcome=Classes(target, (1.0,) * len(target.classes)))
 
 
 def _following_drift(rows: Dataset, rules: Sequence[Rule], half_life: int) -> list[Rule]:

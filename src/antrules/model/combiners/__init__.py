@@ -1,0 +1,1 @@
+"""How the rules that match a row give one answer."""

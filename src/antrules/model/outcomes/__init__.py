@@ -1,0 +1,1 @@
+"""What a rule can say: a class, a number, labels or points."""

@@ -1,0 +1,38 @@
+"""Writing a model file: versioned JSON, or the printed text."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from antrules.errors import InputError
+from antrules.io.files import FilePath, atomic_write
+from antrules.model.storage.columns import schema_record
+
+if TYPE_CHECKING:
+    from antrules.model.base import Model
+
+FORMAT = "antrules-model"
+VERSION = 2
+TEXT_SUFFIXES = (".txt", ".rules")
+
+
+def save(model: "Model", path: FilePath) -> None:
+    text = model.to_text() + "\n" if Path(path).suffix.lower() in TEXT_SUFFIXES else to_json(model)
+    with atomic_write(path) as stream:
+        stream.write(text)
+
+
+def to_json(model: "Model") -> str:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": model.kind,
+        "origin": dict(model.origin),
+        "schema": schema_record(model.schema),
+        "model": model.to_dict(),
+    }
+    try:
+        text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"this model holds something that JSON cannot: {error}") from error
+    return text.encode(errors="backslashreplace").decode() + "\n"  # UTF-8 has no lone surrogates
