@@ -68,6 +68,7 @@ def test_rows_without_a_key_are_not_one_group():
         ("Grashof number", SHUFFLED**2 + 50, SHUFFLED > 300),
         ("Einkommen", np.sort(CHANCE.lognormal(16, 1, N_ROWS)).round(), SORTED),
         ("Alter", OWNERS, OWNERS > 60),
+        ("Sorte", np.arange(N_ROWS) % 150, NOISE > 0.5),
         ("age", np.arange(N_ROWS), SORTED),
         ("year", OWNERS + 1900, BY_OWNER),
         ("zip", [f"{10_000 + 7 * owner}" for owner in OWNERS], BY_OWNER),

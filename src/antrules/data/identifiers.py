@@ -89,15 +89,15 @@ def without(dataset: Dataset, identifiers: Identifiers) -> Dataset:
 
 
 def is_serial(numbers: Values) -> bool:
-    """Whether whole numbers rise or fall from row to row, at a steady pace.
+    """Whether different whole numbers rise or fall from row to row, at a steady pace.
 
     A measurement by which a file was sorted does not: its steps are longer in its tails.
     """
     if len(numbers) < _FEWEST_UNNAMED_KEYS or not _run_one_way(_probe(numbers)):
         return False
-    steps = np.diff(numbers)
-    if not steps.all() or not _run_one_way(numbers) or not _are_whole(numbers):
+    if not _run_one_way(numbers) or not _are_whole(numbers) or not pd.Index(numbers).is_unique:
         return False
+    steps = np.diff(numbers)
     sizes = np.log(np.abs(steps))
     if _is_dense(numbers, len(numbers)) or np.ptp(sizes) == 0:
         return True
