@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from class_models import as_written, probability_of_prediction
 from scorers import run
 
 from antrules.data.schema import Schema, Target
-from antrules.model.rule_list import RuleList
+from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.rules import Rule
 
 
@@ -19,7 +20,7 @@ def assert_agrees(model, table, results):
         )
     else:
         exact = ["prediction", "rule"]
-        shares = {"probability": model.predict_proba(table).max(axis=1)} if hasattr(model, "classes") else {}
+        shares = {"probability": probability_of_prediction(model, table)} if hasattr(model, "classes") else {}
     assert set(found) == {*exact, *shares}
     for name in exact:
         assert found[name].tolist() == explained[name].tolist(), (name, str(model))
@@ -35,4 +36,4 @@ def assert_all_agree(engine, models, table, **options):
 
 def numbered_list(column, conjunctions):
     rules = tuple(Rule(tests, at % 2, (at % 7 + 0.0, at % 5 + 0.0)) for at, tests in enumerate([*conjunctions, ()]))
-    return RuleList(Schema((column,)), Target("y", ("a", "b")), rules, (1.0, 1.0))
+    return as_written(Schema((column,)), Target("y", ("a", "b")), rules, FirstMatch())

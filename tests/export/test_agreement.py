@@ -5,15 +5,15 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pandas as pd
 import pytest
-from class_models import as_written, probability_of_prediction
 from agreement import assert_all_agree, numbered_list
+from class_models import as_written
 from generated_models import KINDS, make_model, new_rows
 from scorers import DATABASES, ENGINES, run_sql
 
 from antrules.data.schema import Column, Kind
+from antrules.model.combiners.sets import Conflict, Unordered
+from antrules.model.combiners.vote import Vote, Voter
 from antrules.model.conditions import Condition, Operator
-from antrules.model.rule_set import Conflict, RuleSet
-from antrules.model.vote import Vote
 
 
 @pytest.fixture(scope="module")

@@ -18,11 +18,9 @@ from antrules.data.schema import Column, Kind, Schema
 from antrules.export import to_sql, to_where
 from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.conditions import Condition, Operator
-from antrules.model.predicates.expressions import Name, call
-from antrules.model.rules import Rule
 from antrules.model.predicates.expressions import Call, Name, call
 from antrules.model.predicates.functions import Function
-from antrules.model.predicates.rules import PredicateRule, PredicateRules
+from antrules.model.rules import Rule
 
 OWN = [
     ("gap", ["number", "number"], "number", lambda first, second: abs(first - second), "ABS({0} - {1})"),

@@ -8,7 +8,7 @@ from antrules.data.blanks import NewBlanks, allow_blank
 from antrules.data.encoding import category_text
 from antrules.data.schema import Column, Kind, Notation, Schema, Target
 from antrules.model.base import Model
-from antrules.study.tasks import CLASSES, HIERARCHY, LABELS, task_of
+from antrules.study.tasks import HIERARCHY
 
 
 @contextmanager
@@ -23,10 +23,9 @@ def label_columns(model: Model, names: Sequence[str]) -> list[Column]:
     """The labels are read as in training, like the other columns, so that 007 stays a code and NA a region."""
     notations = [column.notation for column in model.schema.columns if column.notation]
     usual = Notation(missing=notations[0].missing if notations else ())
-    if task_of(model) in (CLASSES, LABELS):
-        targets = getattr(model, "targets", None) or [model.target]  # type: ignore[attr-defined]
+    if targets := model.class_targets:
         return [_class_column(name, target, usual) for name, target in zip(names, targets, strict=True)]
-    if task_of(model) == HIERARCHY:
+    if model.task == HIERARCHY:
         return [Column(name, Kind.CATEGORY, notation=usual) for name in names]
     # A model does not record how its target was written; it was most likely like the other numbers.
     marks = {notation.decimal for notation in notations} - {None}
