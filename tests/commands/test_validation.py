@@ -178,7 +178,7 @@ def test_regression_leaves_a_repeating_key_out():
         (["--group", "housin"], "did you mean 'housing'"),
         (["--order", "housing"], "'housing', row"),
         (["--weight", "housing"], "the weight column 'housing' must hold numbers"),
-        (["--weight", "age", "--algorithm", "adr-miner"], "cannot learn from weighted rows"),
+        (["--weight", "age", "--algorithm", "sant-miner"], "cannot learn from weighted rows"),
         (["--group", "age", "--ignore", "age"], "both used and ignored"),
         (["--group", "outcome", "--target", "outcome"], "cannot be the target"),
         (["--duration", "age", "--algorithm", "c45"], "needs a survival --algorithm"),
