@@ -155,3 +155,15 @@ def test_a_spatial_database_selects_the_same_rows(dialect, run, native):
     assert run(script) == [*matches, *model.explain(PAIRS)[["prediction", "rule"]].itertuples(name=None)]
     with pytest.raises(InputError, match="SpatiaLite"):
         to_sql(model, "mysql")
+
+
+def test_spatialite_refuses_text_that_is_no_shape():
+    rules = (
+        PredicateRule(call(">", call("area", Name("shape")), 1.0), 1, (1.0, 1.0)),
+        PredicateRule(None, 0, (1.0, 1.0)),
+    )
+    model = PredicateRules(SCHEMA, Target("class", (0, 1)), rules, (0.5, 0.5), geography=GEOGRAPHY)
+    script = ["CREATE TABLE t AS SELECT 'POINT(1' AS shape", to_sql(model)]
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        spatialite(script)
+    assert "a cell of shape is not a shape" in failure.value.stderr

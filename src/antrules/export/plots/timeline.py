@@ -21,7 +21,7 @@ def plot_timeline(intervals: pd.DataFrame, day_start: float | None = None, title
     times = intervals[["start", "end"]].to_numpy(float)
     times = times if day_start is None else (times + day_start) / 3600
     heights = bands + 0.8 * ((lines + 0.5) / max(1, len(sequences)) - 0.5)
-    colours = [colour(band) for band in bands]
+    colours = [colour(band) for band in bands.tolist()]
     axes.hlines(heights, *times.T, colors=colours, linewidth=np.clip(25 / max(1, len(sequences)), 0.5, 6))
     axes.scatter(times[:, 0], heights, s=4, c=colours)  # or a short use would vanish
     axes.set_yticks(range(len(labels)), [str(label) for label in labels], parse_math=False)

@@ -81,7 +81,7 @@ class Search(Generic[Piece]):
         with self.changed:
             self.n_idle += 1
             while not (self.waiting or self.over or self.n_idle == self.n_threads):
-                self.changed.wait()
+                self.changed.wait(timeout=0.1)  # on Windows, Ctrl-C cannot end a wait without a limit
             if self.over or not self.waiting:
                 return None
             self.n_idle -= 1
