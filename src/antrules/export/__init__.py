@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from antrules.export.plots.comparisons import plot_critical_difference as plot_critical_difference
     from antrules.export.plots.comparisons import plot_trials as plot_trials
     from antrules.export.plots.convergence import plot_history as plot_history
+    from antrules.export.plots.convergence import plot_trace as plot_trace
     from antrules.export.plots.effectiveness import plot_effectiveness as plot_effectiveness
     from antrules.export.plots.memberships import plot_memberships as plot_memberships
     from antrules.export.plots.results import plot_confusion as plot_confusion
