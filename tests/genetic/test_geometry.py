@@ -158,11 +158,9 @@ def test_a_spatial_database_selects_the_same_rows(dialect, run, native):
 
 
 def test_spatialite_refuses_text_that_is_no_shape():
-    rules = (
-        PredicateRule(call(">", call("area", Name("shape")), 1.0), 1, (1.0, 1.0)),
-        PredicateRule(None, 0, (1.0, 1.0)),
-    )
-    model = PredicateRules(SCHEMA, Target("class", (0, 1)), rules, (0.5, 0.5), geography=GEOGRAPHY)
+    is_large = call(">", call("area", Name("shape")), 1.0)
+    rules = (Rule((is_large,), 1, (1.0, 1.0), weight=1.0), Rule((), 0, (1.0, 1.0)))
+    model = as_written(SCHEMA, Target("class", (0, 1)), rules, RuleVote(), syntax=Predicates(GEOGRAPHY))
     script = ["CREATE TABLE t AS SELECT 'POINT(1' AS shape", to_sql(model)]
     with pytest.raises(subprocess.CalledProcessError) as failure:
         spatialite(script)

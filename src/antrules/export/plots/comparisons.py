@@ -40,7 +40,9 @@ def plot_critical_difference(comparison: "Comparison", score: str | None = None)
         label = f"{name} ({rank:.2f}) " if is_left else f" {name} ({rank:.2f})"
         axes.text(edge, depth, label, ha="right" if is_left else "left", va="center", parse_math=False)
     for number, group in enumerate(ranking.groups):
-        axes.plot(ranks[[group[0], group[-1]]], [0.6 + 0.5 * number] * 2, "C0", linewidth=4, solid_capstyle="round")
+        axes.plot(
+            ranks[[group[0], group[-1]]], [0.6 + 0.5 * number] * 2, color=colour(0), linewidth=4, solid_capstyle="round"
+        )
     axes.set(xlim=(left, right), ylim=(first_label + half - 0.5, 0), yticks=[])
     axes.set_xticks(range(1, len(ranks) + 1, math.ceil(len(ranks) / 16)))
     axes.xaxis.tick_top()
