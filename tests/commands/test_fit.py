@@ -30,7 +30,9 @@ def test_a_messy_file_on_standard_input_gives_the_same_output(antrules, monkeypa
     messy = "Loans\n\n" + loans(300).to_csv(index=False, sep=";", decimal=",", na_rep="?") + ";;;;;\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(messy.encode("utf-16"))))
     clean = antrules("fit", "loans.csv", "--folds", "0").out
-    assert antrules("fit", "-", "--folds", "0", "--encoding", "utf-16").out == clean
+    printed = antrules("fit", "-", "--folds", "0", "--encoding", "utf-16").out
+    assert printed.count(", decimal comma") == 2  # the model records how each column was written
+    assert printed.replace(", decimal comma", "") == clean
 
 
 def test_noise_is_not_reported_as_skill(antrules):
