@@ -29,11 +29,11 @@ _UNIT_RIGHT = _RIGHT / np.hypot(_DOWN, _RIGHT)
 
 _RIDGE_PIXELS_PER_ANT = 12
 _EVAPORATION = 0.1
-_UNMARKED_TRAIL = 1.0
-_MATCH_POWER = 8
-_STRAIGHTNESS_POWER = 4
-_INERTIA = 0.8
-_FADED_MATCH = 0.3
+_UNMARKED_TRAIL = 1.0  # added to all pheromone, so that a pixel without any can still be drawn
+_MATCH_POWER = 8  # how strongly an ant prefers a step that matches its signature
+_STRAIGHTNESS_POWER = 4  # and one that keeps its heading
+_INERTIA = 0.8  # the share of the heading that survives a step
+_FADED_MATCH = 0.3  # a walk ends when no step matches better
 
 
 class _Ant(NamedTuple):
@@ -100,8 +100,8 @@ def _follow(ant: _Ant, channels: Pixels, pheromone: Pixels, length: int, heading
         if best_match <= _FADED_MATCH:
             break
         way = (facing + _choose_turn(ant) - 1) & 7
-        row = row + _DOWN[way]
-        column = column + _RIGHT[way]
+        row += _DOWN[way]
+        column += _RIGHT[way]
         heading = _steer(heading, way)
         if _cosine(way, heading) > _cosine(facing, heading):
             facing = way

@@ -17,11 +17,13 @@ from antrules.io.files import FilePath, atomic_write
 from antrules.kernels.arrays import Flags
 from antrules.parameters import require_number, require_whole
 
-_PHEROMONE_POWER = 0.25
-_TRAIL_BLUR = 2.0
-_ADAPTATION = 0.55
-_FAINT_SHARE = 0.5
-_NOISE_MARGIN = 10
+_PHEROMONE_POWER = 0.25  # the pheromone's part in a rating; contrast has the rest
+_TRAIL_BLUR = 2.0  # pixels
+_ADAPTATION = 0.55  # at 0 every image would have the same cut, and at 1 the cut would follow its best ratings
+_FAINT_SHARE = 0.5  # in a faint image, the cut drops to this share of the best ratings
+_NOISE_MARGIN = 10  # but stays this many times above the noise
+_BEST_QUANTILE = 0.99
+_NOISE_QUANTILE = 0.25
 _CUT_WITH_ANTS = 0.48
 _CUT_WITHOUT_ANTS = 0.33
 
@@ -93,8 +95,8 @@ def find_contours(
 
 def _default_cut(rating: Pixels, contrast: Pixels, with_ants: bool) -> float:
     """It follows the image's best ratings in part; in a faint image it drops further, down to the noise."""
-    best = np.quantile(rating, 0.99)
-    noise = np.quantile(contrast, 0.25)
+    best = np.quantile(rating, _BEST_QUANTILE)
+    noise = np.quantile(contrast, _NOISE_QUANTILE)
     usual = (_CUT_WITH_ANTS if with_ants else _CUT_WITHOUT_ANTS) * best**_ADAPTATION
     return float(min(usual, max(_FAINT_SHARE * best, _NOISE_MARGIN * noise)))
 

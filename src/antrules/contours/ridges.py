@@ -13,6 +13,7 @@ from antrules.kernels.compiler import inline, kernel
 # Under one grey level in 255, and well above rounding error.
 _FAINTEST = 0.002
 _ROUNDING = 2e-6
+# A ridge must have this share of the strongest contrast within this many blurs of it.
 _HALO_BLURS = 9
 _HALO_SHARE = 0.15
 

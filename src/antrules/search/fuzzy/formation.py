@@ -11,8 +11,8 @@ from antrules.kernels.bitsets import ALL, word_count
 from antrules.search.fuzzy.epochs import Boxes, Problem, Shrink, run_rows
 from antrules.search.shared.ranked_columns import RankedColumn
 
-_BINS = 32
-_LEAST_ROOM = 32
+_BINS = 32  # for each feature, in the index of the rules that may hold a row
+_LEAST_ROOM = 32  # with fewer free places for rules, the arrays are doubled
 # Rows x rules x features in one kernel call, at most: a fraction of a second, so that Ctrl-C is prompt.
 _WORK_AT_ONCE = 200_000_000
 

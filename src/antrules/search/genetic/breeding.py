@@ -8,7 +8,7 @@ from antrules.search.genetic.scoring import checked_size, score
 from antrules.search.genetic.trees import ROOT, Bench, Op, Problem, copy_tree, subtree_end, whole
 from antrules.search.genetic.variation import cross, draw_cuts, grow, hoist, mutate
 
-_TRIES = 100
+_TRIES = 100  # random rules drawn for a slot of the first generation, until one fits the limits
 
 
 @kernel

@@ -18,7 +18,7 @@ _Nodes = Iterator[tuple[int, int, float]]
 
 _FUNCTIONS: dict[int, str] = {op: name for name, op in FUNCTION_OPS.items()}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
-_USUAL = {"<": "<=", ">=": ">"}  # the same on either side of a gap
+_USUAL = {"<": "<=", ">=": ">"}  # within a gap between training values, these pairs test the same
 
 
 def decode(encoding: Encoding, tree: Records) -> Predicate | None:

@@ -16,7 +16,7 @@ from antrules.model.predicates.expressions import Call, Expression, Predicate, c
 from antrules.search.genetic.decoding import negated
 from antrules.search.genetic.settings import EvolutionSettings, FunctionSet
 
-_ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE = 2048  # few enough that their tests, as floats, stay in the cache
 
 
 class Narrower:
@@ -42,8 +42,8 @@ class Narrower:
     def sums(self, rows: Ints, amounts: Floats) -> Floats:
         """For each line of amounts, one for each of the rows, and each test: the sum over the rows that pass it."""
         sums = np.zeros((len(amounts), len(self.tests)))
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            block = slice(start, start + _ROWS_AT_ONCE)
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            block = slice(start, start + ROWS_AT_ONCE)
             sums += amounts[:, block] @ np.unpackbits(self._packed[rows[block]], axis=1, count=len(self.tests))
         return sums
 

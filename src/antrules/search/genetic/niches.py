@@ -12,10 +12,11 @@ from antrules.search.genetic.ranking import new_desk, select
 from antrules.search.genetic.settings import EvolutionSettings
 from antrules.search.genetic.trees import BLOCK_ROWS, NODE, SCORE, Bench, Op, Problem
 
+# Both are published: a niche with under this share of the highest diversity gets this much more of everything.
 _LOW_DIVERSITY = 0.4
 _BOOST = 0.1
 _ROWS_PER_CALL = 5_000_000  # children times rows: Ctrl-C is seen between calls
-_ROOM_TO_GROW = 32
+_ROOM_TO_GROW = 32  # nodes: a child may pass the limit before it is checked
 
 
 class Population(NamedTuple):

@@ -9,6 +9,9 @@ from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.vectors import fill
 from antrules.search.genetic.trees import ROOT, copy_tree
 
+# Keys sort from low to high. Each front has a band of them: 0 and 1 for its ends, and up to 5 for the most crowded.
+_BAND = 8
+_MOST_CROWDED = 5
 _LAST = 1e9  # the key of a repeat, or of a rule with no effectiveness
 
 
@@ -100,14 +103,14 @@ def _dominates(scores: Records, earlier: int, later: int) -> bool:
 
 @inline
 def _assign_keys(scores: Records, desk: Desk, count: int) -> None:
-    """Each front has a band of 8: its two ends, the more effective first, then the rest by a crowding of 0 to 2."""
+    """In each front: its two ends, the more effective first, then the rest by a crowding of 0 to 2."""
     for place in range(count):
         rule = desk.order[place]
         front = desk.fronts[rule]
         if front < 0:
             desk.keys[rule] = _LAST
             continue
-        desk.keys[rule] = 8 * front + (rule != desk.lasts[front])
+        desk.keys[rule] = _BAND * front + (rule != desk.lasts[front])
         middle = desk.previous[rule]
         first = scores[desk.firsts[front]]
         last = scores[desk.lasts[front]]
@@ -118,7 +121,7 @@ def _assign_keys(scores: Records, desk: Desk, count: int) -> None:
             if last.size > first.size:
                 gain = (after.effectiveness - before.effectiveness) / (last.effectiveness - first.effectiveness)
                 crowding = gain + (after.size - before.size) / (last.size - first.size)
-            desk.keys[middle] = 8 * front + 5 - crowding - 1e-9 * scores[middle].effectiveness
+            desk.keys[middle] = _BAND * front + _MOST_CROWDED - crowding - 1e-9 * scores[middle].effectiveness
 
 
 @routine

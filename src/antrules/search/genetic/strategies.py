@@ -16,7 +16,7 @@ from antrules.model.predicates.expressions import Predicate
 from antrules.model.predicates.syntax import FrontPoint, PredicateMatcher, Predicates, as_tests
 from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule, rounded
-from antrules.search.genetic.narrowing import Narrower
+from antrules.search.genetic.narrowing import ROWS_AT_ONCE, Narrower
 
 # The list's settings were chosen on the benchmark's tables and six of the suite's. Nearby values do as well.
 _PRIOR_ROWS = 8  # added to a rule's counts, so that a few pure rows do not beat many nearly pure ones
@@ -56,8 +56,9 @@ class Archive:
         self._prior = rounded(totals / totals.sum())
         self._weights = self.dataset.all_weights
         self._factors = np.array(self.class_weights or np.ones(len(totals)))
-        self._fires = [self.evaluator.fires(candidate.predicate) for candidate in self.candidates]
-        self._counts = np.array([self._count(rows) for rows in self._fires]).reshape(-1, len(totals))
+        fires = [self.evaluator.fires(candidate.predicate) for candidate in self.candidates]
+        self._fires = np.array(fires, np.bool_).reshape(-1, self.dataset.n_rows)
+        self._counts = self._candidate_counts(np.arange(self.dataset.n_rows))
         self._labels = np.array([candidate.label for candidate in self.candidates], dtype=np.intp)
 
     def classifier(self, strategy: str) -> RuleClassifier:
@@ -124,9 +125,10 @@ class Archive:
             rivals = []
             for at in self._leaders(counts):
                 predicate, rows = self._narrowed(at, np.flatnonzero(self._fires[at] & undecided))
-                evidence = self._evidence(self._count(rows)).round(9)
+                covered = self._count(rows)
+                evidence = self._evidence(covered).round(9)
                 if evidence[self._labels[at]] == evidence.max():
-                    rivals.append((self._merits(self._count(rows)[None], self._labels[[at]])[0], predicate, at, rows))
+                    rivals.append((self._merits(covered[None], self._labels[[at]])[0], predicate, at, rows))
                 if len(rivals) == _CLASSES_TRIED:
                     break
             if not rivals:
@@ -134,7 +136,7 @@ class Archive:
             _, predicate, at, taken = max(rivals, key=lambda rival: rival[0])
             chosen.append(_Choice(predicate, at))
             undecided[taken] = False
-            counts -= [self._count(taken[fires[taken]]) for fires in self._fires]
+            counts -= self._candidate_counts(taken)
         return chosen
 
     def _leaders(self, counts: Floats) -> list[int]:
@@ -180,6 +182,15 @@ class Archive:
     def _count(self, rows: Flags | Ints) -> Floats:
         weights = None if self.dataset.weights is None else self.dataset.weights[rows]
         return np.bincount(self.dataset.labels[rows], weights, self.dataset.n_classes).astype(np.float64)
+
+    def _candidate_counts(self, rows: Ints) -> Floats:
+        """For each candidate and class, the weight of those of the rows on which it fires."""
+        counts = np.zeros((len(self.candidates), self.dataset.n_classes))
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            block = rows[start : start + ROWS_AT_ONCE]
+            by_class = np.eye(self.dataset.n_classes)[self.dataset.labels[block]] * self._weights[block, None]
+            counts += self._fires[:, block] @ by_class
+        return counts
 
     def _evidence(self, counts: Floats, prior_rows: float = 1) -> Floats:
         return (counts + np.multiply(self._prior, prior_rows)) * self._factors

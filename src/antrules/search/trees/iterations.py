@@ -13,7 +13,7 @@ from antrules.search.trees.problem import Ant, Search, Shelf
 from antrules.search.trees.state import NONE
 from antrules.search.trees.trails import bounds, deposit, edge_key, evaporate, forget, settle
 
-_LEAST_QUALITY = 1e-6
+_LEAST_QUALITY = 1e-6  # a tree of no quality must still leave the pheromone positive
 # Qualities are compared on this grid, so that rounding cannot make equal trees differ.
 _GRID = 1e10
 

@@ -16,11 +16,15 @@ from antrules.kernels.vectors import fill
 from antrules.search.trees.state import EPSILON, NONE, Grower
 
 _ONE = np.uint64(1)
-_SIX = np.uint64(6)
+_WORD_SHIFT = np.uint64(6)  # a word of a bitset has 2**6 bits
 _LOW_BITS = np.uint64(63)
 _TIE = 1e-10
-_FREE = 2**62
+_FREE = 2**62  # deeper than any node: the column is not banned
+# Both are C4.5's: each side of a cut needs this share of the rows for each class, up to this many.
+_MIN_SIDE_SHARE = 0.1
 _LARGEST_MIN_SIDE = 25.0
+# Up to this many more possible cells than rows, looking at them all is quicker than marking the filled ones.
+_SPARE_CELLS = 16
 
 
 @inline
@@ -110,7 +114,7 @@ def _gather(grower: Grower, rows: Indices, column: int) -> int:
     shift = np.uint64(grower.label_bits)
     n_keys = (grower.table.n_values[column] + grower.table.has_missing[column]) << grower.label_bits
     n_cells = 0
-    if n_keys <= len(rows) + 16:
+    if n_keys <= len(rows) + _SPARE_CELLS:
         for row in rows:
             histogram[np.uint64(codes[row]) << shift | np.uint64(labels[row])] += weights[row]
         for place in range(n_keys):
@@ -124,8 +128,8 @@ def _gather(grower: Grower, rows: Indices, column: int) -> int:
     for row in rows:
         key = np.uint64(codes[row]) << shift | np.uint64(labels[row])
         histogram[key] += weights[row]
-        filled[key >> _SIX] |= _ONE << (key & _LOW_BITS)
-        filled_words[key >> _SIX >> _SIX] |= _ONE << (key >> _SIX & _LOW_BITS)
+        filled[key >> _WORD_SHIFT] |= _ONE << (key & _LOW_BITS)
+        filled_words[key >> _WORD_SHIFT >> _WORD_SHIFT] |= _ONE << (key >> _WORD_SHIFT & _LOW_BITS)
     for block in range((n_keys >> 12) + 1):
         words = filled_words[block]
         filled_words[block] = 0
@@ -134,7 +138,7 @@ def _gather(grower: Grower, rows: Indices, column: int) -> int:
             bits = filled[word]
             filled[word] = 0
             while bits:
-                key = word << _SIX | np.uint64(lowest_bit(bits))
+                key = word << _WORD_SHIFT | np.uint64(lowest_bit(bits))
                 keys[np.uint64(n_cells)] = key
                 cell_weights[np.uint64(n_cells)] = histogram[key]
                 histogram[key] = 0.0
@@ -181,7 +185,7 @@ def _best_cut(grower: Grower, n_cells: int, known: float, split: Any) -> tuple[f
     totals = grower.class_sums[0]
     left = grower.class_sums[1]
     costs = grower.class_sums[2]
-    least = max(settings.min_cases, min(_LARGEST_MIN_SIDE, 0.1 * known / settings.n_classes)) - EPSILON
+    least = max(settings.min_cases, min(_LARGEST_MIN_SIDE, _MIN_SIDE_SHARE * known / settings.n_classes)) - EPSILON
     spread = 0.0
     label_mask = (1 << shift) - 1
     tries_all = not settings.by_ants

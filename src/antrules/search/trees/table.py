@@ -9,7 +9,7 @@ from antrules.kernels.arrays import Flags, Floats, Indices, Ints
 from antrules.kernels.entropy import xlogx_table
 from antrules.search.shared.ranked_columns import is_ordered, ranked_columns
 
-_LONGEST_LOG_TABLE = 1 << 20
+_LONGEST_LOG_TABLE = 1 << 20  # 8 MB; larger counts take their logarithm when needed
 
 
 class Table(NamedTuple):

@@ -15,8 +15,8 @@ from antrules.kernels.streams import scramble
 from antrules.kernels.vectors import fill
 from antrules.search.trees.state import NONE
 
-_P_BEST = 0.05
-_DEPOSIT = 0.1
+_P_BEST = 0.05  # MAX-MIN's usual chance that a settled colony builds the best tree again
+_DEPOSIT = 0.1  # the share of a tree's quality that it leaves on each of its edges
 _MOST_ENTRIES = 1 << 22
 _LONGEST_DECAY = 1 << 16
 
