@@ -15,6 +15,7 @@ from antrules.model.conditions import Condition
 from antrules.model.predicates.expressions import Call, node_count
 from antrules.model.storage.loading import from_json
 from antrules.model.storage.saving import to_json
+from antrules.study.scores import model_sizes
 
 STRATEGIES = ("best", "vote", "list")
 
@@ -188,3 +189,8 @@ def test_narrowed_rules_keep_the_limits(limit):
     assert max(node_count(rule, model.schema) for rule in predicates_of(model)) <= limit.get("max_nodes", 31)
     assert max(map(depth, predicates_of(model))) <= limit.get("max_depth", 6)
     assert (" AND " in str(model)) == ("functions" not in limit)
+
+
+def test_a_comparison_can_measure_evolved_rules():
+    learner = fitted(*bands(), generations=3)
+    assert model_sizes(learner) == {"n_rules": learner.model_.n_rules, "n_conditions": learner.model_.n_conditions}

@@ -77,4 +77,6 @@ def model_sizes(learner: Any) -> dict[str, float]:
     rules = getattr(model, "rules", None)
     if rules is None or not all(hasattr(rule, "conditions") for rule in rules):
         return dict(sizes)
+    if not all(hasattr(test, "column") for rule in rules for test in rule.conditions):  # evolved predicates
+        return dict(sizes)
     return {**sizes, "n_terms": sum(len({test.column for test in rule.conditions}) for rule in rules)}
