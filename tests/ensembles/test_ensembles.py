@@ -33,7 +33,7 @@ def with_scores(monkeypatch, *scores):
 
 
 def widths(learner, table, group=0):
-    stages = learner.fit(table, LABELS).model_.stages
+    stages = learner._learn(make_dataset(table, LABELS), seed=0).stages  # a fitted model gives members every column
     return [len(stage[group].members[0].schema.columns) for stage in stages]
 
 

@@ -164,7 +164,9 @@ def test_a_set_of_categories_is_one_test():
     table = pd.DataFrame({"region": [f"r{code}" for code in codes]})
     learner = fitted(table, codes % 2, generations=10)
     assert learner.score(table, codes % 2) == 1
-    assert learner.model_.n_conditions == 1
+    assert learner.model_.n_rules == 2
+    assert " OR " not in str(learner.model_)
+    assert learner.model_.n_conditions == 10
     assert " in {" not in str(fitted(table, codes % 2, functions="=,and", generations=10).model_)
 
 

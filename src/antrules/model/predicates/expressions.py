@@ -69,10 +69,10 @@ def node_count(expression: Expression, schema: Schema) -> int:
 
 
 def condition_count(predicate: Expression) -> int:
-    """The tests that AND, OR and NOT join."""
+    """The tests that AND, OR and NOT join. As elsewhere, each category of a set is one."""
     if isinstance(predicate, Call) and predicate.function.group == "logic":
         return sum(map(condition_count, predicate.arguments))
-    return 1
+    return predicate.size if isinstance(predicate, Condition) else 1
 
 
 def expression_text(expression: Expression, schema: Schema) -> str:
