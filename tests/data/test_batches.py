@@ -1,5 +1,9 @@
 """At scoring time the model's schema types the columns, and a row reads the same in any batch."""
 
+import csv
+import io
+from random import Random
+
 import pandas as pd
 import pytest
 
@@ -81,3 +85,20 @@ def test_an_empty_row_keeps_its_place(save):
 def test_parquet_streams(tmp_path, small_batches):
     pd.DataFrame({"id": range(20), "level": [1, 2] * 10, "other": 0.5}).to_parquet(tmp_path / "t.parquet")
     assert joined(tmp_path / "t.parquet", ["level"], "id") == ({"level": [1, 2] * 10}, {"id": list(range(20))}, 3)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_cells_come_back_as_they_were_written(seed, save, small_batches):
+    random = Random(seed)
+    rows = [
+        [str(at), *("".join(random.choices("ab ,;\"\n'", k=random.randrange(6))) for _ in "xy")] for at in range(80)
+    ]
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=random.choice(",;\t")).writerows([["n", "x", "y"], *rows])
+    kept = joined(save(stream.getvalue()), ["n"], ["n", "x", "y"])[1]
+    assert [["" if pd.isna(cell) else cell for cell in row] for row in zip(*kept.values(), strict=True)] == rows
+
+
+def test_a_category_with_separate_accents_matches_composed_ones(save):
+    schema = Schema((Column("city", Kind.CATEGORY, ("Ko\u0308ln",)),))
+    assert joined(save("city\nK\u00f6ln\n"), ["city"], schema=schema)[0] == {"city": ["Ko\u0308ln"]}

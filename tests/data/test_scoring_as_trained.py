@@ -139,7 +139,7 @@ def test_text_in_parquet_is_taken_as_it_is(as_dictionary, predict):
 
 @pytest.mark.parametrize(
     ("cells", "categorical", "is_kept"),
-    [(["EU", "APAC"], (), True), (["Europe", "Asia"], "y", True), (["YES", "NO"], (), False), (["1", "2"], "y", False)],
+    [(["EU", "APAC"], (), True), (["Europe", "Asia"], "y", True), (["WW", "WM"], (), False), (["1", "2"], "y", False)],
 )
 def test_na_is_a_value_among_regions(cells, categorical, is_kept, save):
     path = save("n,y\n" + "".join(f"1,{cell}\n" for cell in ["NA", *cells]))

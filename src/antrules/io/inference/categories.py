@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from itertools import compress
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from antrules.io.inference.cells import Text
 _SORTED_UP_TO = 50_000
 _NUMERAL = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]00?)?|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
 # Beside these, NA is North America or Namibia.
-_PLACE_CODE = re.compile(r"(?!NA|NO|OK)[A-Z]{2}|APAC|EMEA|LATAM")
+_PLACE_CODES = frozenset({"EU", "APAC", "EMEA", "LATAM", "AF", "SA", "OC", "US", "UK", "GB", "FR", "ZA", "CN", "JP"})
 
 
 class Categories(NamedTuple):
@@ -35,6 +36,10 @@ def as_trained(text: Text, column: Column, blanks: Collection[str]) -> "pd.Categ
     """Each cell in the spelling under which the model knows it, or else as it is."""
     pairs = zip(text.distinct.written, text.values, strict=True)
     values = [written if written in column.codes else known_spelling(column, value) for written, value in pairs]
+    # Cells have their accents composed, but a frame may have given the model separate ones.
+    composed = {normalize("NFC", spelling): spelling for spelling in column.codes if not spelling.isascii()}
+    if composed:
+        values = [value if value in column.codes else composed.get(value, value) for value in values]
     return _categorical(text, values, {"", *blanks} | (MISSING_MARKS - column.codes.keys()))
 
 
@@ -46,7 +51,7 @@ def as_learnt(text: Text, blanks: Collection[str], is_stated: bool) -> Categorie
     coded = is_stated and bool(present) and all(map(_NUMERAL.fullmatch, present))
     if coded:
         values = [(found[1] or value) if (found := _NUMERAL.fullmatch(value)) else value for value in values]
-    elif "NA" not in blanks and (is_stated or _are_place_codes(present)):
+    elif "NA" not in blanks and (is_stated or not _PLACE_CODES.isdisjoint(present)):
         absent -= {"NA"}
     merged: dict[str, tuple[str, ...]] = {}
     if may_have_variants(present):
@@ -55,10 +60,6 @@ def as_learnt(text: Text, blanks: Collection[str], is_stated: bool) -> Categorie
         usual = {other: name for name, others in merged.items() for other in others}
         values = [usual.get(value, value) for value in values]
     return Categories(_categorical(text, values, absent), merged, coded)
-
-
-def _are_place_codes(values: list[str]) -> bool:
-    return all(value.isupper() and value.isalpha() for value in values) and any(map(_PLACE_CODE.fullmatch, values))
 
 
 def _categorical(text: Text, values: list[str], absent: Collection[str]) -> "pd.Categorical[str]":

@@ -192,6 +192,9 @@ class _Conversion:
             )
         self.result.guessed.clear()
         found = categories.as_learnt(text, self.blanks, is_stated=self.kind == "category")
+        if "NA" in found.array.categories:
+            remedy = f"If it means a blank, give it with {option('missing')}."
+            self.result.notices.append(f"Read NA as a value of {self.name!r}. {remedy}")
         self.result.spellings = found.spellings
         self.result.coded = found.coded
         return found.array
