@@ -47,7 +47,7 @@ def fit(
     """Learn rules from a table, and print them with their accuracy on unseen rows.
 
     Args:
-        data: A CSV, TSV, xlsx, Parquet or ARFF file, gzipped or not; - is standard input.
+        data: A CSV, TSV, xlsx, Parquet, ARFF, Stata, SPSS or SAS file, gzipped or not; - is standard input.
         target: The column to predict. The default is the last. Repeat it for a multi-label learner.
         algorithm: A name that `antrules algorithms` lists. The default is antrules, or with --duration a scorecard.
         seed: The same seed gives the same rules.

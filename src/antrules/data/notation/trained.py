@@ -27,7 +27,7 @@ def read_numbers(values: Sequence[str], notation: Notation, delimiter: str | Non
         mark = "."  # training never had a point, and in such a file it marks no thousands
     numbers = numerals.parse_numbers(values, mark)
     failed = np.flatnonzero(np.isnan(numbers))
-    numbers[failed] = numerals.parse_numbers([values[at] for at in failed], numerals.OTHER_MARK[mark])
+    numbers[failed] = numerals.parse_numbers([values[at] for at in failed.tolist()], numerals.OTHER_MARK[mark])
     if two_way:
         is_foreign = not np.isnan(numbers[failed]).all()
         is_unusual = delimiter == ";" or ("," in two_way and delimiter != ",")
@@ -52,7 +52,7 @@ def check_units(column: Column, values: Sequence[str], numbers: NDArray[np.float
     is_percent = np.fromiter(map(numerals.is_percent, values), bool, len(values))
     wrong = ~is_percent & (np.abs(numbers) > percent_limit(column)) if column.percent else is_percent
     if wrong.any():
-        raise CellError(values[wrong.argmax()], LACKS_PERCENT if column.percent else HAS_PERCENT)
+        raise CellError(values[int(wrong.argmax())], LACKS_PERCENT if column.percent else HAS_PERCENT)
 
 
 def percent_limit(column: Column) -> float:

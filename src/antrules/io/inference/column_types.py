@@ -81,7 +81,7 @@ class _FileEvidence:
     @cached_property
     def scored_marks(self) -> set[tuple[str, str]]:
         """For each of a model's columns that plainly shows a decimal mark: that mark, and the one of training."""
-        pairs = set()
+        pairs: set[tuple[str, str]] = set()
         for name, want in self._wanted.items():
             if isinstance(want, Column) and want.kind is Kind.NUMBER and want.notation and name in self.table.texts:
                 mark = numerals.mark_evidence(Measures(name, self.table.texts[name]).spelt)[0]

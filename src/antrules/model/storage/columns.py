@@ -63,7 +63,8 @@ def _parse_column(record: _ColumnRecord) -> Column:
         raise ValueError(f"{record.name!r} has spellings of a category that it lacks")
     if record.kind is Kind.BOOLEAN and categories != BOOLEAN_CATEGORIES:
         raise ValueError(f"the categories of {record.name!r} must be false and true")
-    return Column(**msgspec.structs.asdict(record) | {"categories": categories})
+    fields: dict[str, Any] = msgspec.structs.asdict(record) | {"categories": categories}
+    return Column(**fields)
 
 
 def _require_distinct(values: list[str], what: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from antrules.data.schema import BOOLEAN_CATEGORIES, Column, Kind, Notation, Schema
 from antrules.errors import InputError, unknown_name
-from antrules.model.conditions import Condition
+from antrules.model.conditions import Condition, Operator
 from antrules.model.text.phrases import number_text, quote, value_name
 from antrules.model.text.tokens import Line, require_distinct
 
@@ -93,6 +93,8 @@ class Legend:
         condition.check(column)
         if column.percent is None and isinstance(condition.value, float) and abs(condition.value) > 1:
             self._columns[column.name] = replace(column, percent=False)  # such a cut is not meant for fractions
+        if condition.operator is Operator.IS_MISSING and column.had_blanks is False:
+            self._columns[column.name] = replace(column, had_blanks=None)  # the rule's author expects blanks
         return condition
 
     def read_columns(self, line: Line) -> None:
