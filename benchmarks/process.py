@@ -2,6 +2,8 @@
 
     python benchmarks/process.py LOG_OR_FOLDER...
 
+It ends with generated logs of four concurrent branches, each with a choice, whose true net is known.
+
 pm4py (AGPL) is needed here and nowhere else. All nets are measured by the same replay. pm4py also loads each
 of our PNML files and, for the small nets, confirms that it is sound.
 """
@@ -12,6 +14,7 @@ import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from random import Random
 
 import pm4py
 from pm4py.algo.analysis.woflan import algorithm as woflan
@@ -24,6 +27,13 @@ from antrules.patterns.processes.replay import Player
 
 LEAST_HELD_OUT_FITNESS = 0.7
 MOST_TRANSITIONS = 150
+LEAST_NEW_CASES_ACCEPTED = 0.95
+BRANCHES = {
+    "one of two steps": lambda random: [random.choice("12")],
+    "one of three, at 80:15:5": lambda random: random.choices("123", [80, 15, 5]),
+    "a choice between two fixed steps": lambda random: ["open", random.choice("12"), "close"],
+    "two choices in a row": lambda random: [random.choice("12"), random.choice("345")],
+}
 
 
 def timed(function, *arguments, **settings):
@@ -72,7 +82,9 @@ def soundness(net):
 
 def compare(path):
     """Print a row for each miner, and return whether the default meets its targets."""
-    traces, means, met = read_log(path), {}, True
+    traces = read_log(path)
+    means = {}
+    met = True
     for name, miner in MINERS.items():
         held_out = Player(miner(traces[::2])[0]).fitness(Counter(traces[1::2]))  # this also warms up
         net, seconds = miner(traces)
@@ -90,6 +102,29 @@ def compare(path):
     return met and all(means["default"] > mean for name, mean in means.items() if name.startswith("inductive"))
 
 
+def concurrent_case(branch, random):
+    branches = [[name + step for step in branch(random)] for name in "ABCD"]
+    steps = []
+    while branches:
+        steps.append(random.choice(branches).pop(0))
+        branches = [rest for rest in branches if rest]
+    return ["start", *steps, "end"]
+
+
+def recover(name, n_cases):
+    """Print a row for five generated logs, and return whether their nets meet the targets."""
+    accepted = []
+    n_skipping = 0
+    for seed in range(5):
+        random = Random(seed)
+        model = discover_process([concurrent_case(BRANCHES[name], random) for _ in range(n_cases)])
+        new_cases = [concurrent_case(BRANCHES[name], random) for _ in range(200)]
+        accepted.append(model.replay(new_cases).fitness)
+        n_skipping += sum(model.accepts(case[:at] + case[at + 1 :]) for case in new_cases for at in range(len(case)))
+    print(f"| {name} | {n_cases:,} | {min(accepted):.3f} | {n_skipping} |", flush=True)
+    return min(accepted) >= LEAST_NEW_CASES_ACCEPTED and not n_skipping
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("logs", type=Path, nargs="+")
@@ -100,7 +135,11 @@ def main():
     ]
     print("| Log | Miner | Fitness | Precision | Held-out | Mean | Transitions | Seconds | Sound |")
     print("|---" * 9 + "|")
-    if missed := [path.name for path in paths if not compare(path)]:
+    missed = [path.name for path in paths if not compare(path)]
+    print("\n| Each branch has | Cases | New cases accepted, at least | Accepted with a step skipped |")
+    print("|---" * 4 + "|")
+    missed += [name for name in BRANCHES for n_cases in (100, 1000) if not recover(name, n_cases)]
+    if missed:
         raise SystemExit(f"A target was missed on {', '.join(missed)}.")
 
 

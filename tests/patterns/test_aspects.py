@@ -23,10 +23,15 @@ def test_known_scores():
 
 
 def test_offsets_point_into_the_original_post():
-    post = "RT @shop: &quot;great&quot; #Batteries http://example.org/screen"
+    post = "RT @shop: <b>&quot;great&quot;</b> #Batteries http://example.org/screen"
     mentions = mine_aspects([None, post], 1).mentions
     assert mentions[["post", "aspect", "text"]].to_numpy().tolist() == [[1, "battery", "Batteries"]]
     assert post[mentions["start"][0] : mentions["end"][0]] == "Batteries"
+
+
+def test_html_tags_are_not_words():
+    scores = mine_aspects(["great screen", "<p><b>great</b> screen<br/></p>"]).mentions["score"]
+    assert scores.tolist() == [3.1, 3.1]
 
 
 def test_a_mention_needs_an_opinion_aimed_at_it():

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,12 @@ def usual_spellings(column: pd.Series) -> pd.Series:
     merged = merge_spellings(counts) if may_have_variants(counts) else {}
     usual = {other: name for name, others in merged.items() for other in others}
     return column.map(lambda value: usual.get(value, value), na_action="ignore") if usual else column
+
+
+def plain_names(column: pd.Series) -> pd.Series:
+    """Names of cases in a file. Full-width digits are plain ones, but letter case tells two names apart."""
+    changed = {name: normalize("NFKC", name) for name in column.dropna().unique() if not str(name).isascii()}
+    return column.astype(object).map(lambda name: changed.get(name, name)) if changed else column
 
 
 def read_again(path: Any, **options: Any) -> pd.DataFrame:
@@ -82,6 +89,10 @@ class Columns:
     def labels(self, name: str) -> pd.Series:
         """Names of things. In a file, `Kettle` and `kettle` are one, as they are for a learner."""
         return usual_spellings(self.filled(name)) if self.written else self.filled(name)
+
+    def names(self, name: str) -> pd.Series:
+        """Names of sequences."""
+        return plain_names(self.filled(name)) if self.written else self.filled(name)
 
     def times(self, name: str, time_format: str | None = None) -> Times:
         column = self.filled(name)

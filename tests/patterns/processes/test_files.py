@@ -50,6 +50,7 @@ def test_xes(tmp_path, name):
         CSV.replace("2020-01-13T", "13/01/2020 ").replace("2020-01-02T", "02/01/2020 "),
         CSV.replace("2020-01-13T10:00:00", "2020-01-02T08:30:00-02:00").replace(":00:00\n", ":00:00Z\n"),
         "case,activity,time\nNA,None,10\n007,b,1\n7,a,1\nNA,a,9\n007,a,1\n",
+        "case,activity,time,lifecycle\n1,a,1,Complete.\n\uff11,None,2,complete\n2,b,1,\n2,a,2,\n3,a,1,\n",
         "case,activity\nNA,a\n007,b\n7,a\nNA,None\n007,a\n",
         "case,activity,time,lifecycle\nx,a,1,start\nx,a,2,complete\nx,None,3,\ny,b,1,\ny,a,2,\nz,a,1,\n",
     ],

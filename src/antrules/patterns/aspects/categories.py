@@ -26,6 +26,7 @@ _SUBJECTS_PER_TOPIC = 3  # with a topic to itself, a subject is like no other
 _FEWEST_TOPICS = 4
 _MOST_TOPICS = 12
 _LEAST_LIKENESS = 0.5
+_LEAST_EXCESS = 0.5
 _MOST_WORDS = 1000
 
 
@@ -48,11 +49,13 @@ def categorise(
     by_subject = defaultdict(list)
     for aspect in sorted(supports):
         by_subject[_subject(aspect, supports)].append(aspect)
-    documents = [_document(subject, (contexts[aspect] for aspect in own)) for subject, own in by_subject.items()]
+    # A group ranks by its leading subject, so which groups get a name hardly depends on what else joins them.
+    subjects = sorted(by_subject, key=lambda subject: -sum(map(supports.__getitem__, by_subject[subject])))
+    documents = [_document(subject, map(contexts.__getitem__, by_subject[subject])) for subject in subjects]
     merged = defaultdict(list)
-    for group, aspects in zip(_groups(documents, seed), by_subject.values(), strict=True):
-        merged[group] += aspects
-    groups = sorted(merged.values(), key=lambda aspects: -sum(map(supports.__getitem__, aspects)))
+    for group, subject in zip(_groups(documents, seed), subjects, strict=True):
+        merged[group] += by_subject[subject]
+    groups = list(merged.values())
     n_named = len(groups) if len(groups) <= n_categories else n_categories - 1
     categories = dict.fromkeys(supports, OTHER)
     for aspects in groups[:n_named]:
@@ -94,7 +97,8 @@ def _telling_counts(documents: list[Counter[str]]) -> Floats:
     rows = [{word: count for word, count in document.items() if word in shared} for document in documents]
     counts = DictVectorizer(sparse=False).fit_transform(rows)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    return np.maximum(counts - expected, 0)
+    excess = counts - expected
+    return np.where(excess >= _LEAST_EXCESS, excess, 0)
 
 
 def _likeness(counts: Floats, seed: int) -> Floats:

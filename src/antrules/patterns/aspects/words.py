@@ -13,7 +13,8 @@ from antrules.patterns.aspects.vocabulary import NOT_PLURALS, PLAIN_WORDS, PLURA
 Tagger = Callable[[list[str]], Sequence[str | tuple[str, str]]]
 
 _ENTITY = re.compile(r"&#?\w+;")
-_TOKEN = re.compile(r"(?P<noise>https?://\S+|www\.\S+|^\s*RT\b:?|(?<!\w)@\w+|#)|\w+(?:['-]\w+)*|\S")
+_HTML_TAG = r"</?(?:a|b|br|div|em|i|li|p|span|strong|u|ul)\b[^<>]*>"
+_TOKEN = re.compile(rf"(?P<noise>{_HTML_TAG}|https?://\S+|www\.\S+|^\s*RT\b:?|(?<!\w)@\w+|#)|\w+(?:['-]\w+)*|\S")
 _SENTENCE_ENDS = frozenset(".!?")
 _CLAUSE_ENDS = _SENTENCE_ENDS | {";", "but", "however", "although", "though"}
 _ARTICLES = frozenset({"the", "a", "an", "its", "my", "your", "their"})

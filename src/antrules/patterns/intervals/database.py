@@ -62,7 +62,7 @@ def read_intervals(
     columns.refuse(ends < starts, "the interval ends before it starts")
     codes, labels = pd.factorize(columns.labels("label").astype(str), sort=True)
     named = columns.find("sequence") is not None
-    owners, given = pd.factorize(columns.filled("sequence")) if named else (np.zeros_like(codes), pd.Index([]))
+    owners, given = pd.factorize(columns.names("sequence")) if named else (np.zeros_like(codes), pd.Index([]))
     lasting = ends > starts
     offsets = 0 if named else columns.utc_offsets("start")
     table = pd.DataFrame({"sequence": owners, "label": codes, "start": starts, "end": ends, "offset": offsets})

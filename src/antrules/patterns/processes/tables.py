@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,9 +13,10 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from antrules.data.spellings import spelling_key
 from antrules.errors import DataWarning, InputError, listing, option
 from antrules.io.reading import find_name, read_table
-from antrules.patterns.columns import TIME_FORMAT_ADVICE, formatted_times, read_again, usual_spellings
+from antrules.patterns.columns import TIME_FORMAT_ADVICE, formatted_times, plain_names, read_again, usual_spellings
 from antrules.patterns.processes.lifecycle import Event, are_stages, completed
 
 # Letters only, the likeliest first.
@@ -55,6 +57,7 @@ def read_events(
         for name in (case, activity) if time is None else (case, activity, time):
             _refuse_blanks(table[name])
     if is_file:
+        table[case] = plain_names(table[case])
         table[activity] = usual_spellings(table[activity])
     if is_file and time is not None and not time_format and len(table):
         table[time] = _times_in_file(log, table[time], options)
@@ -148,6 +151,7 @@ def _column_of_stages(others: pd.DataFrame, activities: pd.Series, bounds: list[
 
 def _cases(activities: pd.Series, stages: pd.Series | None, bounds: list[int]) -> list[list[Event]]:
     """From sorted rows, of which each case has those between two bounds."""
-    words = [""] * len(activities) if stages is None else stages.astype("string").fillna("").str.lower().tolist()
+    written = [""] * len(activities) if stages is None else stages.astype("string").fillna("").tolist()
+    words = map(cache(spelling_key), written)
     events = list(zip(activities.astype(str).tolist(), words, strict=True))
     return [events[start:end] for start, end in pairwise(bounds)]

@@ -30,7 +30,7 @@ def read_sequences(
     `options` go to `read_table`.
     """
     columns = Columns.load(source, [] if keep_order or time_format else [time], **options)
-    owners, names = pd.factorize(columns.filled(sequence))
+    owners, names = pd.factorize(columns.names(sequence))
     moments = np.arange(columns.n_rows) if keep_order else columns.times(time, time_format).values
     database = from_entries(len(names), owners, moments, columns.labels(item).tolist(), timed=not keep_order)
     return replace(database, names=names.tolist())
