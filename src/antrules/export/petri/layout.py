@@ -64,7 +64,9 @@ def _forward_order(net: "PetriNet") -> dict[int, int]:
     for transition in sorted(net.transitions, key=lambda transition: transition.uses):
         for place in transition.inputs:
             following[place] += transition.outputs
-    order, seen, path = {net.sink: 1}, {net.source, net.sink}, [net.source]
+    order = {net.sink: 1}
+    seen = {net.source, net.sink}
+    path = [net.source]
     while path:
         if not following[path[-1]]:
             order[path.pop()] = -len(order)

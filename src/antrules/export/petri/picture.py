@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 Point = tuple[float, float]
 
 MAX_TRANSITIONS = 500
-_LETTER, _LINE, _RADIUS, _GAP = 0.075, 0.135, 0.11, 0.14
-_FORWARD, _BACK = "#44546a", "#c55a11"
+_LETTER = 0.075
+_LINE = 0.135
+_RADIUS = 0.11
+_GAP = 0.14
+_FORWARD = "#44546a"
+_BACK = "#c55a11"
 _MOST_PIXELS = 40e6
 
 
@@ -55,9 +59,12 @@ def _size(lines: list[str]) -> Point:
 
 
 def _canvas(points: list[Point], margin: float) -> Any:
-    left, right = min(x for x, _ in points) - margin, max(x for x, _ in points) + margin
-    top, bottom = -0.3, max(y for _, y in points) + 0.3
-    width, height = right - left, bottom - top
+    left = min(x for x, _ in points) - margin
+    right = max(x for x, _ in points) + margin
+    top = -0.3
+    bottom = max(y for _, y in points) + 0.3
+    width = right - left
+    height = bottom - top
     dpi = min(110, (_MOST_PIXELS / (width * height)) ** 0.5, 60_000 / max(width, height))
     figure = new_figure(width, height, dpi, layout=None)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
@@ -75,8 +82,10 @@ def _draw_arc(axes: Any, route: list[Point], heights: list[float], width: float)
     corners: list[Point] = []
     codes = []
     for number, ((from_x, from_y), (to_x, to_y)) in enumerate(pairwise(route)):
-        from_x, to_x = from_x + aside, to_x + aside
-        from_y, to_y = from_y + down * heights[number] / 2, to_y - down * heights[number + 1] / 2
+        from_x = from_x + aside
+        to_x = to_x + aside
+        from_y = from_y + down * heights[number] / 2
+        to_y = to_y - down * heights[number + 1] / 2
         third = (to_y - from_y) / 3
         corners += [(from_x, from_y), (from_x, from_y + third), (to_x, to_y - 2 * third), (to_x, to_y)]
         codes += [Path.LINETO if number else Path.MOVETO, *[Path.CURVE4] * 3]

@@ -13,7 +13,8 @@ from antrules.kernels.arrays import Flags, Floats, Ints
 from antrules.kernels.compiler import inline, kernel, routine
 from antrules.patterns.constants import NO, YES
 
-ENDS, JOINS = 2, 1
+ENDS = 2
+JOINS = 1
 
 
 class Endpoints(NamedTuple):
@@ -42,7 +43,11 @@ def extend(
     data: Endpoints, parents: Prefixes, first: int, minimum: int, max_intervals: int, scratch: Ints, out: Prefixes
 ) -> tuple[int, int]:
     """Extend parents from `first` on, while their children are sure to fit. Return the next, and the children."""
-    counts, stamps, totals, cursors, is_open = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    counts = scratch[0]
+    stamps = scratch[1]
+    totals = scratch[2]
+    cursors = scratch[3]
+    is_open = scratch[4]
     n_children = effort = out.starts[0] = 0
     for parent in range(first, len(parents.paths)):
         crowded = out.starts[n_children] + 2 * len(data.steps) > len(out.positions)
@@ -62,7 +67,8 @@ def extend(
             if counts[step] >= minimum and (step & ENDS or (n_intervals < max_intervals and _near(data, path, step))):
                 for depth in range(len(path)):
                     out.paths[n_children, depth] = path[depth]
-                out.paths[n_children, len(path)], out.supports[n_children] = step, counts[step]
+                out.paths[n_children, len(path)] = step
+                out.supports[n_children] = counts[step]
                 cursors[step] = out.starts[n_children] + 1
                 out.starts[n_children + 1] = out.starts[n_children] + totals[step]
                 n_children += 1
@@ -82,14 +88,20 @@ def _near(data: Endpoints, path: Ints, step: int) -> bool:
 @routine
 def _look_ahead(data: Endpoints, parents: Prefixes, parent: int, scratch: Ints, out: Prefixes, writing: bool) -> None:
     """Count the steps that follow a parent's occurrences, or write those that have a cursor."""
-    counts, stamps, totals, cursors, is_open = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    counts = scratch[0]
+    stamps = scratch[1]
+    totals = scratch[2]
+    cursors = scratch[3]
+    is_open = scratch[4]
     stop = parents.starts[parent + 1]
     for at in range(parents.starts[parent], stop):
-        last, origin = parents.positions[at], parents.origins[at]
+        last = parents.positions[at]
+        origin = parents.origins[at]
         sequence = data.sequence_of[last]
         following = parents.positions[at + 1] if at + 1 < stop else len(data.steps)
         for position in range(last + 1, data.sequence_starts[sequence + 1]):
-            time, step = data.times[position], data.steps[position]
+            time = data.times[position]
+            step = data.steps[position]
             if time - origin > data.max_span or (position > following and time > data.times[following]):
                 break  # out of reach, or the next occurrence takes over
             closes = step & ENDS != 0
@@ -101,7 +113,8 @@ def _look_ahead(data: Endpoints, parents: Prefixes, parent: int, scratch: Ints, 
                 stamps[step] = sequence + 1
                 totals[step] += 1
             elif cursors[step]:
-                out.positions[cursors[step] - 1], out.origins[cursors[step] - 1] = position, origin
+                out.positions[cursors[step] - 1] = position
+                out.origins[cursors[step] - 1] = origin
                 cursors[step] += 1
             if closes:
                 break
@@ -123,14 +136,17 @@ def _complete(data: Endpoints, path: Ints, first: int, failed: Ints, match: Ints
     """Backtracking. Dead ends are remembered: for this start only, if a span makes the start matter."""
     stamp = first + 1 if data.max_span < np.inf else 1
     stop = data.sequence_starts[data.sequence_of[first] + 1]
-    match[0], depth, position = first, 1, first
+    match[0] = first
+    depth = 1
+    position = first
     while 0 < depth < len(path):
         position += 1
         last = match[depth - 1]
         blocked = position >= stop or (position - 1 > last and _closes(path[:depth], data.steps[position - 1]))
         if blocked or data.times[position] - data.times[first] > data.max_span:
             depth -= 1
-            failed[depth, last], position = stamp, last
+            failed[depth, last] = stamp
+            position = last
         elif data.steps[position] + (data.times[position] == data.times[last]) == path[depth]:
             match[depth] = position
             depth += failed[depth, position] != stamp

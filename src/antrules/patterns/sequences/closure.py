@@ -64,7 +64,9 @@ def can_grow(
         if place % 2 and not index.has_itemsets:
             continue
         began = fitting.clock[0] + 1
-        previous, unseen, most = -1, support, 0
+        previous = -1
+        unseen = support
+        most = 0
         for occurrence in own:
             sequence = signed(index.sequence_of[event_of(index, occurrence)])
             if sequence == previous:
@@ -74,7 +76,8 @@ def can_grow(
                 matched = sequence
             fitting.clock[0] += 1
             most = max(most, _vote_at(index, fitting, n_itemsets, sequence, place, began))
-            previous, unseen = sequence, unseen - 1
+            previous = sequence
+            unseen = unseen - 1
             if most >= needed:
                 return True
             if most + unseen < needed:
@@ -96,7 +99,8 @@ def skips_companion(index: Index, fitting: Fitting, n_itemsets: int, own: Ints) 
 
 @routine
 def _match(index: Index, fitting: Fitting, n_itemsets: int, sequence: int, anchored: bool) -> None:
-    first, stop = index.sequence_starts[sequence], index.sequence_starts[sequence + 1]
+    first = index.sequence_starts[sequence]
+    stop = index.sequence_starts[sequence + 1]
     event = first - 1
     for number in range(n_itemsets):
         itemset = fitting.items[fitting.bounds[number] : fitting.bounds[number + 1]]
@@ -134,8 +138,10 @@ def _holds(index: Index, position: int, itemset: Ints) -> bool:
 @inline
 def _vote_at(index: Index, fitting: Fitting, n_itemsets: int, sequence: int, place: int, began: int) -> int:
     """Vote for the items that fit at one place in one sequence, and return the most votes among them."""
-    first, stop = index.sequence_starts[sequence], index.sequence_starts[sequence + 1]
-    number, most = place // 2, 0
+    first = index.sequence_starts[sequence]
+    stop = index.sequence_starts[sequence + 1]
+    number = place // 2
+    most = 0
     if place % 2:
         itemset = fitting.items[fitting.bounds[number] : fitting.bounds[number + 1]]
         for event in range(fitting.early[first + number], fitting.late[first + number] + 1):

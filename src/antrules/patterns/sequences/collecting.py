@@ -28,7 +28,9 @@ class Piece(NamedTuple):
 class Collector:
     def __init__(self, labels: Sequence[Hashable], max_patterns: int, advice: str, eager: bool) -> None:
         self.itemsets = [((label,),) for label in labels]
-        self.max_patterns, self.advice, self.eager = max_patterns, advice, eager
+        self.max_patterns = max_patterns
+        self.advice = advice
+        self.eager = eager
         self.n_patterns = self.n_items = 0
         self.lock = threading.Lock()
 
@@ -42,8 +44,10 @@ class Collector:
         return self.build(nodes) if self.eager and self.n_items < _EAGER_ITEMS else nodes.copy()
 
     def build(self, nodes: Ints) -> Piece:
-        depths, supports = nodes[:, DEPTH], nodes[:, SUPPORT]
-        itemsets, n_items = self.itemsets, len(self.itemsets)
+        depths = nodes[:, DEPTH]
+        supports = nodes[:, SUPPORT]
+        itemsets = self.itemsets
+        n_items = len(self.itemsets)
         path: list[Pattern] = [()] * (depths.max(initial=0) + 1)
         patterns = []
         for depth, step in zip(depths.tolist(), nodes[:, STEP].tolist(), strict=True):

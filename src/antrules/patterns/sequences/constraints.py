@@ -86,7 +86,8 @@ def rounding_slack(times: Floats) -> float:
 @kernel
 def _first_beyond(clock: Floats, sequence_starts: Ints, distance: float, out: Indices) -> None:
     for sequence in range(len(sequence_starts) - 1):
-        later, stop = 0, sequence_starts[sequence + 1]
+        later = 0
+        stop = sequence_starts[sequence + 1]
         for event in range(sequence_starts[sequence], stop):
             later = max(later, event + 1)
             while later < stop and clock[later] - clock[event] <= distance:

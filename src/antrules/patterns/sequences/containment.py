@@ -48,11 +48,13 @@ def outermost(nodes: Ints, n_items: int, equal_support: bool, n_threads: int) ->
 @kernel
 def _find_parents(nodes: Ints, latest: Ints, parents: Ints) -> None:
     for node in range(len(nodes)):
-        parent, sibling = latest[nodes[node, DEPTH] - 1], latest[nodes[node, DEPTH]]
+        parent = latest[nodes[node, DEPTH] - 1]
+        sibling = latest[nodes[node, DEPTH]]
         if sibling < node and parents[sibling] == parent and nodes[sibling, STEP] == nodes[node, STEP]:
             parents[node] = -1  # each burst repeats the path to its first pattern
         else:
-            parents[node], latest[nodes[node, DEPTH]] = parent, node
+            parents[node] = parent
+            latest[nodes[node, DEPTH]] = node
 
 
 @kernel
@@ -68,16 +70,24 @@ def _mark_within(tree: _Tree, outers: Ints, equal_support: bool, scratch: Ints, 
 @routine
 def _walk(tree: _Tree, outer: int, scratch: Ints) -> int:
     """List the root and the patterns within `outer` in the first row of `scratch`, and return how many."""
-    reached, steps, in_itemset, reached_by = scratch[0], scratch[1], scratch[2], scratch[3]
-    length, node = tree.nodes[outer, DEPTH], outer
+    reached = scratch[0]
+    steps = scratch[1]
+    in_itemset = scratch[2]
+    reached_by = scratch[3]
+    length = tree.nodes[outer, DEPTH]
+    node = outer
     for depth in range(length - 1, -1, -1):
-        steps[depth], node = tree.nodes[node, STEP], tree.parents[node]
+        steps[depth] = tree.nodes[node, STEP]
+        node = tree.parents[node]
     reached[0] = node
-    n_reached, n_before, n_in_itemset = 1, 0, 0
+    n_reached = 1
+    n_before = 0
+    n_in_itemset = 0
     for step in steps[:length]:
         item = step % tree.n_items
         if step < tree.n_items:
-            n_before, n_in_itemset = n_reached, 0
+            n_before = n_reached
+            n_in_itemset = 0
         for source in range(n_before + n_in_itemset):
             if source < n_before:
                 child = _child(tree, reached[source], item)
@@ -87,14 +97,16 @@ def _walk(tree: _Tree, outer: int, scratch: Ints) -> int:
                 in_itemset[n_in_itemset] = child
                 n_in_itemset += 1
                 if reached_by[child] != outer:
-                    reached_by[child], reached[n_reached] = outer, child
+                    reached_by[child] = outer
+                    reached[n_reached] = child
                     n_reached += 1
     return n_reached
 
 
 @inline
 def _child(tree: _Tree, node: int, step: int) -> int:
-    low, high = tree.child_starts[node], tree.child_starts[node + 1]
+    low = tree.child_starts[node]
+    high = tree.child_starts[node + 1]
     while low < high:
         middle = (low + high) // 2
         if tree.child_steps[middle] == step:

@@ -81,7 +81,9 @@ def from_entries(
     """Build from one entry per item, in any order. Entries of one sequence and moment form an event."""
     codes, labels = _encode(items)
     order = np.lexsort((codes, moments, sequences))
-    sequences, moments, codes = sequences[order], moments[order], codes[order]
+    sequences = sequences[order]
+    moments = moments[order]
+    codes = codes[order]
     opens_event = np.ones(len(codes), np.bool_)
     opens_event[1:] = (sequences[1:] != sequences[:-1]) | (moments[1:] != moments[:-1])
     distinct = opens_event.copy()

@@ -39,12 +39,14 @@ class Matcher:
 
 @kernel
 def _follow(index: Index, tally: Tally, steps: Ints, occurrences: Ints, found: Flags) -> None:
-    first, other = signed(1), len(occurrences) // 2
+    first = signed(1)
+    other = len(occurrences) // 2
     stop = seed(index, steps[0], occurrences, first)
     for step in steps[1:]:
         tally.cursors[step] = other
         deliver(index, tally, occurrences[first:stop], occurrences)
-        first, stop, other = other, tally.cursors[step], first
+        first, other = other, first
+        stop = tally.cursors[step]
         tally.cursors[step] = 0
     for occurrence in occurrences[first:stop]:
         found[index.sequence_of[event_of(index, occurrence)]] = True

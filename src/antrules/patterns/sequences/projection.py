@@ -16,7 +16,9 @@ from antrules.patterns.constants import signed
 from antrules.patterns.sequences.index import END_OF_TOKENS, LOW_HALF, Index
 
 # Constant flags, so that each use of the scan is compiled without the cases it does not need.
-_COUNTING, _PLAIN, _WINDOWED = signed(1), signed(2), signed(4)
+_COUNTING = signed(1)
+_PLAIN = signed(2)
+_WINDOWED = signed(4)
 _DELIVERING = signed(0)
 
 
@@ -39,7 +41,8 @@ def new_tally(n_items: int) -> Tally:
 @routine
 def seed(index: Index, item: int, occurrences: Ints, first: int) -> int:
     """Write the occurrences of a one-item pattern from `first` on, and return where they stop."""
-    stop, previous = first, -1
+    stop = first
+    previous = -1
     for position in index.item_tokens[index.item_starts[item] : index.item_stops[item]]:
         event = np.uint64(index.tokens[position] >> 32)
         sequence = signed(index.sequence_of[event])
@@ -76,7 +79,8 @@ def shrink(index: Index, tally: Tally, own: Ints, top: int) -> int:
     """Copy the kept tokens in reach of `own` to `top`, point `own` at them, and return the new top."""
     tokens = index.tokens
     for at in range(len(own)):
-        position, limit = own[at] & LOW_HALF, own[at] & ~LOW_HALF
+        position = own[at] & LOW_HALF
+        limit = own[at] & ~LOW_HALF
         until = limit
         if (index.has_itemsets or index.expiring) and at + 1 < len(own):
             until = min(until, tokens[np.uint64(own[at + 1] & LOW_HALF)])
@@ -100,13 +104,18 @@ def event_of(index: Index, occurrence: int) -> int:
 
 @inline
 def _scan(index: Index, tally: Tally, own: Ints, out: Ints, minimum: int, mode: int) -> tuple[int, int]:
-    counting, plain, windowed = mode & _COUNTING != 0, mode & _PLAIN != 0, mode & _WINDOWED != 0
-    tokens, began = index.tokens, tally.clock[0] + 1
+    counting = mode & _COUNTING != 0
+    plain = mode & _PLAIN != 0
+    windowed = mode & _WINDOWED != 0
+    tokens = index.tokens
+    began = tally.clock[0] + 1
     tally.clock[0] = began + len(index.sequence_of)
     n_frequent = visited = 0
     for at in range(len(own)):
-        position, limit = (own[at] & LOW_HALF) + 1, own[at] & ~LOW_HALF
-        stamp, until = began + (limit >> 32), limit
+        position = (own[at] & LOW_HALF) + 1
+        limit = own[at] & ~LOW_HALF
+        stamp = began + (limit >> 32)
+        until = limit
         visited -= position
         if not plain:
             event = event_of(index, own[at])

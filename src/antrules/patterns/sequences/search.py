@@ -55,7 +55,8 @@ def run_burst(
     n_nodes = written_depth = effort = 0
     while n_frames and n_nodes < BURST_NODES and effort < BURST_TOKENS:
         frame = space.frames[n_frames - 1]
-        depth, support = frame[DEPTH], frame[SUPPORT]
+        depth = frame[DEPTH]
+        support = frame[SUPPORT]
         space.path[depth - 1] = frame[STEP]
         written_depth = min(written_depth, depth - 1)
         wanted = depth > task.depth and _has_shape(index, goal, space.path[:depth])
@@ -120,7 +121,9 @@ def _branch(
 ) -> int:
     """Replace the top frame with its children. Return the number of frames, or -1 if they do not fit."""
     frame = space.frames[n_frames - 1]
-    depth, top, token_top = frame[DEPTH], frame[OCCURRENCE_TOP], frame[TOKEN_TOP]
+    depth = frame[DEPTH]
+    top = frame[OCCURRENCE_TOP]
+    token_top = frame[TOKEN_TOP]
     own = space.occurrences[frame[FIRST] : frame[STOP]]
     steps = tally.frequent[:n_steps]
     useful = 0
@@ -143,17 +146,21 @@ def _branch(
     for step in steps:
         if lowest <= step <= highest:
             child = space.frames[n_frames]
-            child[DEPTH], child[STEP], child[SUPPORT] = depth + 1, step, tally.counts[step] >> 32
+            child[DEPTH] = depth + 1
+            child[STEP] = step
+            child[SUPPORT] = tally.counts[step] >> 32
             child[FIRST] = tally.cursors[step] = top
             top += tally.counts[step] & LOW_HALF if index.has_itemsets or index.expiring else child[SUPPORT]
             # The later siblings lie below and are still needed; the earlier ones will be done with.
-            child[OCCURRENCE_TOP], child[TOKEN_TOP] = top, token_top
+            child[OCCURRENCE_TOP] = top
+            child[TOKEN_TOP] = token_top
             n_frames += 1
     if not last_level:
         deliver(index, tally, own, space.occurrences)
     for number in range(first_child, n_frames):
         step = space.frames[number, STEP]
-        space.frames[number, STOP], tally.cursors[step] = tally.cursors[step], 0
+        space.frames[number, STOP] = tally.cursors[step]
+        tally.cursors[step] = 0
     return n_frames
 
 
@@ -171,7 +178,8 @@ def _sort_falling(values: Ints) -> None:
         gap = 3 * gap + 1
     while gap:
         for start in range(gap, len(values)):
-            value, place = values[start], start
+            value = values[start]
+            place = start
             while place >= gap and values[place - gap] < value:
                 values[place] = values[place - gap]
                 place -= gap
@@ -184,7 +192,9 @@ def _write(space: Workspace, n_nodes: int, written_depth: int, depth: int, suppo
     """Write the pattern on the path, after those of its ancestors that this burst has not written yet."""
     for level in range(written_depth, depth):
         node = space.nodes[n_nodes]
-        node[DEPTH], node[STEP], node[SUPPORT] = level + 1, space.path[level], 0
+        node[DEPTH] = level + 1
+        node[STEP] = space.path[level]
+        node[SUPPORT] = 0
         n_nodes += 1
     space.nodes[n_nodes - 1, SUPPORT] = support
     return n_nodes
