@@ -52,7 +52,7 @@ def categorise(
     # A group ranks by its leading subject, so which groups get a name hardly depends on what else joins them.
     subjects = sorted(by_subject, key=lambda subject: -sum(map(supports.__getitem__, by_subject[subject])))
     documents = [_document(subject, map(contexts.__getitem__, by_subject[subject])) for subject in subjects]
-    merged = defaultdict(list)
+    merged: defaultdict[int, list[str]] = defaultdict(list)
     for group, subject in zip(_groups(documents, seed), subjects, strict=True):
         merged[group] += by_subject[subject]
     groups = list(merged.values())

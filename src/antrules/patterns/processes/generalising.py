@@ -213,7 +213,7 @@ class _Climb:
         return moves[np.argsort(-traffic[tuple(moves.T)], kind="stable")].tolist()
 
     def _drop_unvisited_states(self) -> None:
-        visited = self._traffic()[0].any(axis=1)
+        visited = self._traffic()[0].sum(axis=1) > 0
         visited[TRAP] = True
         new_numbers = np.where(visited, np.cumsum(visited) - 1, TRAP).astype(np.uint32)
         self.table = new_numbers[self.table[visited]]
