@@ -76,6 +76,7 @@ def test_cells_of_a_workbook_are_copied(name, antrules):
         "predict rules.txt new.parquet -o out.json",
         "predict rules.txt new.parquet -o out.parquet.gz",
         "export rules.txt -o out.png",
+        "fit loans.csv --algorithm prism --folds 0 -o out.pmml",
         "export rules.txt --to sql -o out.py",
     ],
 )

@@ -168,7 +168,7 @@ def _read_whole(source: Source, options: ReadOptions, choice: _Choice) -> RawTab
     if source.format == "arff":
         return parse_arff(source.whole_text(options.encoding), _first_year(options, choice.schema))
     if source.format in PROGRAMS:
-        return read_statistical(source.seekable(), source.format, options.encoding)
+        return read_statistical(source.seekable(), source.format, options.encoding, source.path)
     if source.format == "workbook":
         header, table = read_workbook(source.seekable(), options, choice.known)
     else:

@@ -60,6 +60,7 @@ class Source:
     format: str
     size: int | None
     head: bytes
+    path: Path
 
     @contextmanager
     def text(self, encoding: str) -> Iterator[IO[str]]:
@@ -130,7 +131,7 @@ def open_source(path: FilePath) -> Iterator[Source]:
                     copy.seek(0)
                     stream = copy
                 head, stream = _peek(stack.enter_context(gzip.open(stream)), rewind=True)
-            yield Source(stream, _format(file.name.lower().removesuffix(".gz"), head), size, head)
+            yield Source(stream, _format(file.name.lower().removesuffix(".gz"), head), size, head, file)
     except InputError as error:
         raise InputError(f"{source_name(path)}: {error}") from None
     except UnicodeError as error:

@@ -13,11 +13,12 @@ from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, naming_source, read_options
 from antrules.cli.training import Roles, parse_settings, prepare
 from antrules.errors import InputError
-from antrules.io.files import atomic_write
+from antrules.io.files import atomic_write, check_suffix
 from antrules.io.reading import read_table
 from antrules.io.sources import source_name
 from antrules.learners.advice import NoRuleWarning
 from antrules.learners.registry import DEFAULT, make_learner
+from antrules.model.storage.saving import TEXT_SUFFIXES
 from antrules.study.results import Evaluation
 from antrules.study.tables import Table
 from antrules.study.tasks import CLASSES, task_of
@@ -62,6 +63,8 @@ def fit(
         json: Print the results as JSON.
     """
     check_outputs([output, report], [data])
+    check_suffix(output, "a model", (".json", *TEXT_SUFFIXES))
+    check_suffix(report, "the report", (".html", ".htm"))
     if folds is not None and (folds < 0 or (report and not folds)):
         raise InputError(f"--folds must be at least {1 if report else 0}")
     roles = roles or Roles()

@@ -45,6 +45,8 @@ def load(path: FilePath) -> Model:
     """Read a saved model, or a text file of printed rules."""
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
+        if not text.strip():
+            raise InputError("the file is empty")
         return from_json(text) if text.lstrip().startswith("{") else from_text(text)
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not an antrules model file, or not saved as UTF-8") from error

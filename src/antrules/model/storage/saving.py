@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from antrules.errors import InputError
-from antrules.io.files import FilePath, atomic_write
+from antrules.io.files import FilePath, atomic_write, check_suffix
 from antrules.model.storage.columns import schema_record
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ TEXT_SUFFIXES = (".txt", ".rules")
 
 
 def save(model: "Model", path: FilePath) -> None:
+    check_suffix(path, "a model", (".json", *TEXT_SUFFIXES))
     text = model.to_text() + "\n" if Path(path).suffix.lower() in TEXT_SUFFIXES else to_json(model)
     with atomic_write(path) as stream:
         stream.write(text)

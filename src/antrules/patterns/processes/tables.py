@@ -109,7 +109,7 @@ def _times_in_file(path: Any, written: pd.Series, options: dict[str, Any]) -> pd
     is_number = written.dropna().head(100).astype(str).str.fullmatch(r"-?\d*[.,]?\d+").mean() > 0.5
     kind: dict[str, Any] = {"numbers" if is_number else "dates": name}
     try:
-        return read_again(path, columns=name, **kind, **options)[name]
+        return read_again(path, columns=name, **options | kind)[name]
     except InputError as error:
         raise InputError(f"{error}; {TIME_FORMAT_ADVICE}") from None
 
