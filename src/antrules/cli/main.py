@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns failures into one line and an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -35,6 +36,7 @@ COMMANDS = {
 BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_OBJECTS_BETWEEN_SCANS = 200_000  # more than loading pandas makes
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -64,7 +66,11 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the locale, results are UTF-8 with plain line ends
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    sys.exit(run(sys.argv[1:]))
+    # Scanning pandas for garbage, as it loads and again on exit, would take a sixth of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_SCANS)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def _app() -> App:

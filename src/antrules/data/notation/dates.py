@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ _TIME = (
 )
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _SPELLINGS = [
-    re.compile(_WEEKDAY + spelling + _TIME, re.IGNORECASE | re.ASCII)
+    _WEEKDAY + spelling + _TIME
     for spelling in (
         r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?|[a-z]{3})(?P=gap)(?P<day>\d\d?)",
         # 1.2.10 is more likely a version than a date.
@@ -33,13 +34,10 @@ _SPELLINGS = [
     )
 ] + [
     # A month stands for its first day.
-    re.compile(spelling, re.IGNORECASE | re.ASCII)
-    for spelling in (
-        r"(?P<month>[a-z]{3,9})\.?,?[-/ ]?(?P<year>\d{4})",
-        r"(?P<year>(?:19|20)\d\d)[-/ ](?P<month>[a-z]{3,9})",
-        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>0[1-9]|1[0-2])",
-        r"(?P<month>0?[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
-    )
+    r"(?P<month>[a-z]{3,9})\.?,?[-/ ]?(?P<year>\d{4})",
+    r"(?P<year>(?:19|20)\d\d)[-/ ](?P<month>[a-z]{3,9})",
+    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>0[1-9]|1[0-2])",
+    r"(?P<month>0?[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
 ]
 _OMITTED = {"day": "1"} | dict.fromkeys(("hour", "minute", "second", "half", "zone"), "")
 _ISO_SHAPE = re.compile(r"0000-00-00(?:[T ]00:00(?::00(?:\.0+)?)?(?P<zone>Z|[+-]00:?00)?)?")
@@ -104,8 +102,14 @@ def _shapes(values: Sequence[str]) -> set[str]:
     return set("\0".join(values).translate(_ZEROED).split("\0")) if values else set()
 
 
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    """Compiled on first use, since loading a model should not wait for them."""
+    return [re.compile(spelling, re.IGNORECASE | re.ASCII) for spelling in _SPELLINGS]
+
+
 def _parts(value: str) -> dict[str, str] | None:
-    for spelling in _SPELLINGS:
+    for spelling in _patterns():
         if match := spelling.fullmatch(value):
             parts = _OMITTED | match.groupdict("")
             month = parts.get("month", "0")
