@@ -37,6 +37,7 @@ def lines(texts):
 
 SAME = {
     "Orange": f"{NAMES}\nc,d,c,d\n,,,class\n{ROWS}".replace(",", "\t"),
+    "comments": f"# Parcels, weighed, sorted, sent\n# by the office\n{CSV}",
     "units": f"{NAMES}\nyears,,(tonnes),\n{ROWS}",
     "dashes for units": f"{NAMES}\n-,,-,\n{ROWS}",
     "single quotes": lines([NAMES, *("'" + line.replace(",", "','") + "'" for line in LINES[1:])]),
@@ -69,10 +70,10 @@ def test_codes_above_the_names_are_refused_with_the_row_to_give(save):
 
 
 def test_an_unknown_row_under_the_names_can_be_passed_over(save):
-    path = save(f"{NAMES}\nsummers,,firkins,\n{ROWS}")
+    path = save(f"{NAMES}\nsummers,,firkins,\nQ1,Q2,Q3,Q4\n{ROWS}")
     with pytest.raises(InputError, match=r"line 2 .*--data-row"):
         read_table(path)
-    assert cells(read_table(path, data_row=3)) == cells(TABLE)
+    assert cells(read_table(path, data_row=4)) == cells(TABLE)
 
 
 def test_a_survey_has_its_names_in_two_rows(save):
@@ -101,6 +102,7 @@ def test_a_row_that_could_be_data_is_kept(save):
     assert len(read_table(save(f"dose,age,outcome\nunknown,unknown,died\n{rows}"))) == 10
     named = "name,n,y\n" + lines(f"case {at},{at},{at % 2}" for at in range(9))
     assert read_table(save(named + "mean,7,1\n"))["name"].iloc[-1] == "mean"
+    assert len(read_table(save("name,n,m,y\n" + "a,1,2,b\n" * 3 + "one of the few,4,,\n"))) == 4
     assert len(read_table(save(named + "Total,36,4\n"))) == 9
 
 

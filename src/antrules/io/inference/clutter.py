@@ -125,7 +125,7 @@ class _Footer:
             fits = all(map(numerals.is_number, others))
         else:
             is_sparse = 2 * len(cells) <= self.header.width or row in self.table.ragged
-            fits = is_sparse and bool(_PROSE.match(first) or not any(map(is_measure, others)))
+            fits = is_sparse and (first.endswith(":") or first.startswith("#") or not any(map(is_measure, others)))
         return fits and not any(self._is_value(name, cell) for name, cell in cells.items() if not is_measure(cell))
 
     def _is_value(self, name: str, cell: str) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import Self
 
 import numpy as np
@@ -134,6 +134,9 @@ def _n_filled(row: Row) -> int:
 
 def _likely_header(sample: list[list[str]], filled: list[int]) -> int:
     """The first row that is as full as any, allowing for an unnamed index; if that is data, the row above the data."""
+    uncommented = list(dropwhile(lambda at: sample[at][0].startswith("#"), filled))
+    if 1 < len(uncommented) < len(filled) and not _is_like_data(sample[uncommented[0]], sample[uncommented[1] :]):
+        filled = uncommented
     lengths: Counter[int] = Counter()
     for at in filled:
         lengths[len(sample[at])] += _n_filled(sample[at])
@@ -231,7 +234,8 @@ def _is_like_names(rows: Sequence[Row], blanks: Collection[str]) -> bool:
     columns = [_values_below(rows, at) for at in worded]
     if any(rows[0][at] in cells for at, cells in zip(worded, columns, strict=True)):
         return False
-    n_over_numbers = sum(map(_are_measures, columns))
+    # The next two rows may describe the columns too.
+    n_over_numbers = sum(_are_measures(cells[2:]) for cells in columns)
     n_over_few_words = sum(len(cells) >= max(20, 4 * len(set(cells))) for cells in columns)
     return 2 * n_over_numbers > len(worded) or n_over_few_words == len(worded) > 2
 
