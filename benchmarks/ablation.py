@@ -14,7 +14,7 @@ import pandas as pd
 from suite import geometric_mean, tables
 
 from antrules import AntRulesClassifier, compare, read_table
-from antrules.search.engine.learning import Method
+from antrules.search.engine.lists.search import Method
 from antrules.study.tables import Table
 
 ARMS = {

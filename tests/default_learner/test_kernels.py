@@ -9,13 +9,15 @@ from mixed_tables import mixed_table
 from antrules.data.dataset import make_dataset
 from antrules.kernels.bitsets import pack, unpack
 from antrules.model.matching import Matcher
-from antrules.search.engine.best_test import best_gain, best_test
-from antrules.search.engine.decoding import best_rules
-from antrules.search.engine.forest import forest_votes
-from antrules.search.engine.learning import ListSearch, Method
 from antrules.search.engine.limits import Limits
+from antrules.search.engine.lists.best_test import best_gain, best_test
+from antrules.search.engine.lists.decoding import best_rules
+from antrules.search.engine.lists.search import ListSearch, Method
+from antrules.search.engine.lists.state import ColonySettings
+from antrules.search.engine.objectives.accuracy import Accuracy
 from antrules.search.engine.sample import Sample
 from antrules.search.engine.table import COLUMN, rows_of_test, size_of_test
+from antrules.search.engine.teacher.forest import forest_votes
 from antrules.search.shared.crew import Crew
 
 
@@ -41,7 +43,7 @@ def test_the_best_test_of_a_column(is_ordered, seed):
 
     tests = [accepted for accepted in map(np.array, product([False, True], repeat=7)) if is_test(accepted, is_ordered)]
     best, mask = max(worth(test) for test in tests if size_of_test(column, pack(test)) <= room), np.zeros(1, np.uint64)
-    found = best_test(column, gains, price, room, 0, mask)
+    found = best_test(column, gains, price, room, 0, ColonySettings(1, 1, 1, 1, 0), mask)
     assert found == worth(unpack(mask, 7))
     if best > max(0, gains[1:].sum()):  # a test that gains less than no test at all is never used
         assert found == best <= best_gain(column, gains, price)
@@ -51,7 +53,7 @@ def test_the_best_test_of_a_column(is_ordered, seed):
 def search(request):
     with Crew() as crew:
         dataset = make_dataset(*mixed_table(0, request.param))
-        yield ListSearch(dataset, None, None, Limits(50, 9, 1), False, Method(effort=0.2, teacher=False), 0, crew)
+        yield ListSearch(Accuracy(dataset), Limits(50, 9, 1), Method(effort=0.2, teacher=False), 0, crew)
 
 
 def test_the_rows_of_any_set_of_bins(search):
@@ -64,7 +66,7 @@ def test_the_rows_of_any_set_of_bins(search):
 
 
 def test_the_decoded_list_pays_what_the_search_counted(search):
-    optimiser, dataset = search.plan(1.0).start, search.dataset
+    optimiser, dataset = search.plan(1.0).start, search.objective.dataset
     rules = best_rules(optimiser.search.lists, search.binned)
     deciding = Matcher(dataset.schema, dataset.values, dataset.n_rows).first_match([rule.conditions for rule in rules])
     correct = np.array([rule.prediction for rule in rules])[deciding] == dataset.labels
@@ -77,7 +79,7 @@ def test_the_forest_judges_a_row_only_with_trees_that_lack_its_group():
     bins = np.repeat(chance.integers(1, 30, size=(150, 5)), 2, axis=0).astype(np.uint16)
 
     def accuracy(labels, groups):
-        sample = Sample(np.arange(300), labels, np.ones(300), groups, 1.0)
+        sample = Sample(np.arange(300), labels, np.ones(300), groups, 1.0, 300)
         return (forest_votes(bins, np.ones(5, bool), sample, 2, 0.0, 60, 0).argmax(axis=1) == labels).mean()
 
     random_labels, pairs = np.repeat(chance.integers(2, size=150), 2), np.arange(300) // 2

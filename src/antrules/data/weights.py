@@ -56,6 +56,14 @@ def as_evidence(dataset: Dataset, answers: NDArray[Any] | None = None) -> Datase
     return replace(dataset, weights=None if np.allclose(weights, 1, rtol=1e-9, atol=0) else weights)
 
 
+def rows_behind(dataset: Dataset) -> Floats:
+    """How many rows each stands for: many in a table of counts, but one if its weight only says how much it matters."""
+    if dataset.weights is None:
+        return np.ones(dataset.n_rows)
+    evidence = weigh(dataset)
+    return np.maximum(1.0, evidence.observations / np.bincount(evidence.cells))[evidence.cells]
+
+
 def weigh(dataset: Dataset, answers: NDArray[Any] | None = None) -> Evidence:
     """Judge the rows. `answers` are numbers, in one column or several, for a task other than classes."""
     inputs = row_keys(dataset)

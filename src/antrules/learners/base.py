@@ -91,7 +91,8 @@ class Learner(BaseEstimator):
     def _checked(self, table: Any) -> Frame:
         """Unlike the model, which needs only the columns in its rules, an estimator expects all it was fitted on."""
         check_is_fitted(self, "model_")
-        frame, schema = as_frame(table), self.model_.schema
+        frame = as_frame(table)
+        schema = self.model_.schema
         if not (frame.named and schema.named) and len(frame.names) != self.n_features_in_:
             raise InputError(
                 f"X has {len(frame.names)} features, but {type(self).__name__} is expecting "
@@ -115,7 +116,8 @@ class ClassLearner(ClassifierMixin, Learner):
         return self.model_.predict_proba(frame)
 
     def _fit(self, table: Any, labels: Any, sample_weight: Any, groups: Any = None, **extras: Any) -> Self:
-        frame, seed = as_frame(table), self._seed()
+        frame = as_frame(table)
+        seed = self._seed()
         dataset = self._dataset(frame, labels, sample_weight, groups)
         warn_of_column_vector(labels)
         self._adopt(self._learn(dataset, seed, **extras), dataset, frame, seed)

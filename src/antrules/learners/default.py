@@ -16,8 +16,10 @@ from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.parameters import require_number, require_whole
 from antrules.search.engine.front import COMPLEXITIES, size_front
-from antrules.search.engine.learning import ListSearch, Method
 from antrules.search.engine.limits import Limits
+from antrules.search.engine.lists.search import ListSearch, Method
+from antrules.search.engine.objectives.accuracy import Accuracy
+from antrules.search.engine.objectives.ranking import Ranking
 from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.history import history_frame
@@ -111,7 +113,8 @@ class AntRulesClassifier(ClassLearner):
         """
         for complexity in complexities:
             require_number("complexity", complexity, 1e-6)
-        frame, seed = as_frame(X), self._seed()
+        frame = as_frame(X)
+        seed = self._seed()
         dataset = self._dataset(frame, y, sample_weight, groups)
         if order is None:
             name = find_order(dataset)
@@ -147,9 +150,11 @@ class AntRulesClassifier(ClassLearner):
             if size is not None or name == "min_cases":
                 require_whole(name, size, 1)
         max_rules, max_conditions, min_cases = (int(size or _NO_LIMIT) for size in sizes.values())
-        limits = Limits(max_rules, max_conditions, min_cases, self._directions(dataset), self._risky_class(dataset))
+        limits = Limits(max_rules, max_conditions, min_cases, directions=self._directions(dataset))
         method = replace(self._method, effort=self._method.effort * self.effort)
-        return ListSearch(dataset, class_weights, dataset.groups, limits, self.aim == "ranking", method, seed, crew)
+        event = self._risky_class(dataset) if self.monotone or self.aim == "ranking" else None
+        objective = (Ranking if self.aim == "ranking" else Accuracy)(dataset, class_weights, event)
+        return ListSearch(objective, limits, method, seed, crew)
 
     def _directions(self, dataset: Dataset) -> dict[str, int]:
         if not isinstance(self.monotone, Mapping | None):

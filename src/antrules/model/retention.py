@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Column, Kind
-from antrules.data.weights import weigh
+from antrules.data.weights import rows_behind
 from antrules.model.base import Model
 from antrules.model.conditions import BOUNDS
 
@@ -29,7 +29,7 @@ def without_rare_values(model: AnyModel, dataset: Dataset) -> AnyModel:
         is_bound = condition.operator in BOUNDS and bool(condition.categories)  # it speaks of all the levels
         named[condition.column].update(model.schema[condition.column].categories if is_bound else condition.categories)
     used = set(model.used_columns)
-    sizes = _rows_behind(dataset)
+    sizes = rows_behind(dataset)
     columns = []
     for column in model.schema.columns:
         if column.kind in (Kind.CATEGORY, Kind.ORDERED):
@@ -39,15 +39,7 @@ def without_rare_values(model: AnyModel, dataset: Dataset) -> AnyModel:
     return model.with_schema(replace(model.schema, columns=tuple(columns)))
 
 
-def _rows_behind(dataset: Dataset) -> NDArray[np.float64] | None:
-    """A row of a table of counts stands for many. A row with a survey weight is still one person."""
-    if dataset.weights is None:
-        return None
-    evidence = weigh(dataset)
-    return np.maximum(1.0, evidence.observations / np.bincount(evidence.cells))[evidence.cells]
-
-
-def _common(column: Column, codes: NDArray[Any], sizes: NDArray[np.float64] | None) -> set[str]:
+def _common(column: Column, codes: NDArray[Any], sizes: NDArray[np.float64]) -> set[str]:
     counts = np.bincount(codes.astype(np.intp) + 1, sizes, len(column.categories) + 1)[1:]
     return {category for category, count in zip(column.categories, counts, strict=False) if count >= COMMON_ROWS}
 

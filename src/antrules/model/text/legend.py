@@ -10,8 +10,11 @@ from antrules.model.conditions import Condition, Operator
 from antrules.model.text.phrases import number_text, quote, value_name
 from antrules.model.text.tokens import Line, require_distinct
 
-COLUMNS, POSITIONS = "Columns:", "Unnamed columns, taken by position:"
-VALUES, ORDER, SPELLINGS = "Values of", "Order of", "Spellings in"
+COLUMNS = "Columns:"
+POSITIONS = "Unnamed columns, taken by position:"
+VALUES = "Values of"
+ORDER = "Order of"
+SPELLINGS = "Spellings in"
 BLANKS = "Also blank"
 
 _MOST_LISTED = 30
@@ -34,7 +37,8 @@ def legend(schema: Schema, described: Collection[str]) -> Iterator[str]:
     if not schema.named:
         yield f"{POSITIONS} {len(schema.columns)}"
     for column in listed:
-        name, values = quote(column.name), [value_name(column, category) for category in column.categories]
+        name = quote(column.name)
+        values = [value_name(column, category) for category in column.categories]
         if column.kind is Kind.ORDERED and values:
             yield f"{ORDER} {name}: {' < '.join(values)}"
         elif column.kind is Kind.CATEGORY and column.name in described:

@@ -37,7 +37,8 @@ class Line:
     """A cursor over the tokens of a line. Use it within `reading()`, so that errors name the line."""
 
     def __init__(self, number: int, text: str) -> None:
-        self.number, self.text = number, text
+        self.number = number
+        self.text = text
         found = [_Token(str(match.lastgroup), match[0]) for match in _TOKEN.finditer(text)]
         self._ahead = [_END, *(token for token in reversed(found) if token.kind != "comment")]
 
@@ -108,12 +109,14 @@ class Line:
     def label(self) -> Label:
         """A class, with the type that its spelling shows."""
         if self.next_kind == "number":
-            text, number = self._ahead[-1].text, self.numeral()
+            text = self._ahead[-1].text
+            number = self.numeral()
             return int(text) if re.fullmatch("[-+]?[0-9]{1,400}", text) else number
         return True if self.accept("true") else False if self.accept("false") else self.name()
 
     def class_position(self, classes: Sequence[Label]) -> int:
-        written, label = self._ahead[-1].text, self.label()
+        written = self._ahead[-1].text
+        label = self.label()
         for candidate in (label, written):
             if candidate in classes:
                 return classes.index(candidate)

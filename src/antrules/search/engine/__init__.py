@@ -1,1 +1,1 @@
-"""The default learner: a colony that improves the whole rule list, with a price on every condition."""
+"""The engine behind the default list and the scorecards."""

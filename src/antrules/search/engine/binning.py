@@ -46,7 +46,8 @@ def bin_columns(dataset: Dataset, sample: Sample, entropy_cuts: bool = True) -> 
     evidence = max(sample.weights.sum(), sample.groups.max() + 1) / n_rows  # what a row in a group is worth
     splitter = new_splitter(n_rows, dataset.n_classes, xlogx_table(n_rows), min(1.0, float(evidence)))
     for column in dataset.schema.columns:
-        values, out = dataset.values[column.name].take(sample.rows), bins[len(binned)]
+        values = dataset.values[column.name].take(sample.rows)
+        out = bins[len(binned)]
         is_ordered = column.kind is not Kind.CATEGORY
         if is_ordered:
             values = values if column.is_continuous else np.where(values < 0, np.nan, values)
@@ -80,7 +81,8 @@ def _bin_categories(codes: Ints, n_categories: int, out: Bins) -> Floats:
     if len(named) > _MAX_LEVELS:
         named = np.sort(np.argsort(-counts, kind="stable")[:_MAX_LEVELS])
     bin_of = np.full(n_categories + 1, OTHER_BIN, np.uint16)
-    bin_of[0], bin_of[named + 1] = MISSING_BIN, np.arange(OTHER_BIN + 1, OTHER_BIN + 1 + len(named))
+    bin_of[0] = MISSING_BIN
+    bin_of[named + 1] = np.arange(OTHER_BIN + 1, OTHER_BIN + 1 + len(named))
     bin_of.take(positions, out=out, mode="clip")
     return np.concatenate(([np.nan, np.nan], named)).repeat(2).reshape(-1, 2)
 
@@ -95,17 +97,22 @@ def _bin_numbers(
         out[row] = MISSING_BIN
     for position in range(len(order)):
         n_ranks += position == 0 or values[order[position]] != values[order[position - 1]]
-        splitter.ranks[position + 1], splitter.labels[position + 1] = n_ranks - 1, labels[order[position]]
+        splitter.ranks[position + 1] = n_ranks - 1
+        splitter.labels[position + 1] = labels[order[position]]
         splitter.weights[position + 1] = 1
     starts_bin = splitter.weights  # reused, by rank, once the cuts are known
     _mark_entropy_cuts(by_reference(splitter), len(order), n_ranks, max_cuts)
-    n_bins, quantile = 1, -1
+    n_bins = 1
+    quantile = -1
     for position in range(len(order)):
-        row, rank = order[position], splitter.ranks[position + 1]
+        row = order[position]
+        rank = splitter.ranks[position + 1]
         if rank != splitter.ranks[position] and (starts_bin[rank] or position * N_QUANTILES // len(order) > quantile):
-            spans[n_bins, 0], quantile = values[row], position * N_QUANTILES // len(order)
+            spans[n_bins, 0] = values[row]
+            quantile = position * N_QUANTILES // len(order)
             n_bins += 1
-        out[row], spans[n_bins - 1, 1] = n_bins - 1, values[row]
+        out[row] = n_bins - 1
+        spans[n_bins - 1, 1] = values[row]
     return n_bins
 
 

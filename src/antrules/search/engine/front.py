@@ -9,7 +9,7 @@ from antrules.data.dataset import Dataset
 from antrules.data.splits import Dealer, Fold
 from antrules.kernels.arrays import Floats
 from antrules.model.matching import Matcher
-from antrules.search.engine.learning import ListSearch
+from antrules.search.engine.lists.search import ListSearch
 
 COMPLEXITIES = (1 / 32, 1 / 8, 1 / 4, 1 / 2, 1.0, 3.0, 8.0)
 

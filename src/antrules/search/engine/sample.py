@@ -1,24 +1,31 @@
-"""The rows to search: in an order that ignores the table's own, with repeats merged, and few enough to be quick."""
+"""The rows to search: in an order that ignores the table's own, with copies merged, and few enough to be quick."""
 
-import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from antrules.data.dataset import Dataset
-from antrules.kernels.arrays import Bits, Flags, Floats, Ints
-from antrules.kernels.compiler import kernel
-from antrules.kernels.streams import scramble
+from antrules.data.schema import Target
+from antrules.data.weights import Evidence, weigh
+from antrules.kernels.arrays import Flags, Floats, Ints
+
+N_STRATA = 8
+# On generated tables, a larger sample than this finds the same rules.
+_MOST_ROWS = 50_000
+_MOST_CELLS = 10_000_000
+_FEWEST_ROWS = 4_000
 
 
 class Sample(NamedTuple):
     """Weights are scaled so that they sum to the effective number of rows, (Σw)² / Σw²."""
 
-    rows: Ints  # positions in the data set
+    rows: Ints  # positions in the data set; a row of a table of counts comes several times
     labels: Ints
     weights: Floats
     groups: Ints  # numbered from 0
     row_weight: float  # one effective row, in the units of the user's weights
+    n_cases: float  # the rows that the whole data set stands for
 
     def memberships(self, n_classes: int) -> Floats:
         """For each class and row: the row's weight if it has that class, else 0."""
@@ -27,27 +34,31 @@ class Sample(NamedTuple):
         return table
 
 
-def draw_sample(dataset: Dataset, class_weights: Floats, groups: Ints | None, limit: int, few: int) -> Sample:
+def sample_limit(dataset: Dataset) -> int:
+    return max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_CELLS // max(1, len(dataset.schema.columns))))
+
+
+def stratified(inputs: Dataset, answers: Floats) -> Dataset:
+    """Rows whose answer is a number, labelled by its band, so that sampling and binning can follow it."""
+    edges = np.quantile(np.unique(answers), np.linspace(0, 1, N_STRATA + 1)[1:-1])
+    target = Target(inputs.target.name, tuple(range(N_STRATA)))
+    return replace(inputs, target=target, labels=np.searchsorted(edges, answers))
+
+
+def draw_sample(
+    dataset: Dataset, class_weights: Floats, limit: int, few: int = 0, answers: Floats | None = None
+) -> Sample:
     """At most about `limit` rows, or fewer than `few` where the groups are worth no more than half that many."""
-    keys = _row_keys(dataset)
-    rows = np.argsort(keys)
-    scale = 1.0 if dataset.weights is None else float(dataset.weights.max())
-    weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows] / scale
-    is_first = np.concatenate(([True], np.diff(keys[rows]) != 0))
-    has_twins, redundancy = not is_first.all(), 1.0
-    if has_twins and groups is None and _are_repeats(dataset, rows[is_first]):
-        rows, weights = rows[is_first], np.add.reduceat(weights, np.flatnonzero(is_first))
-    elif has_twins:  # twins would sit side by side, and the search samples neighbouring rows
-        order = np.lexsort((weights, keys[rows]))[np.random.default_rng(0).permutation(len(rows))]
-        rows, weights = rows[order], weights[order]
-    row_weight = scale * weights.sum() / _effective_rows(weights)
-    weights *= class_weights[dataset.labels[rows]]
+    evidence = weigh(dataset, answers)
+    groups = dataset.groups
+    rows, weights = _observations(evidence, limit) if groups is None else _rows_by_key(evidence)
+    row_weight = float(np.median(dataset.all_weights / evidence.weights)) * np.square(weights).sum() / weights.sum()
+    weights = weights * class_weights[dataset.labels[rows]]
+    redundancy = 1.0
     if groups is not None:
         design_effects = _design_effects(dataset.labels, groups)[groups[rows]]
-        weights, redundancy = (
-            weights / design_effects,
-            float(np.average(design_effects, weights=weights / design_effects)),
-        )
+        weights /= design_effects
+        redundancy = float(np.average(design_effects, weights=weights))
     n_effective = _effective_rows(weights) / redundancy
     if groups is not None and n_effective < few / 2:
         limit = int(0.9 * few)
@@ -55,7 +66,33 @@ def draw_sample(dataset: Dataset, class_weights: Floats, groups: Ints | None, li
         rows, weights = _thinned(rows, weights, dataset.labels[rows], None if groups is None else groups[rows], limit)
     weights *= min(n_effective, _effective_rows(weights)) / weights.sum()
     numbers = np.arange(len(rows)) if groups is None else np.unique(groups[rows], return_inverse=True)[1]
-    return Sample(rows, dataset.labels[rows], weights, numbers, float(row_weight))
+    n_cases = max(dataset.n_rows, float(evidence.observations.sum()))
+    return Sample(rows, dataset.labels[rows], weights, numbers, float(row_weight), n_cases)
+
+
+def _observations(evidence: Evidence, limit: int) -> tuple[Ints, Floats]:
+    """A row for each independent observation, so that a table of counts is searched as its expanded table is."""
+    totals = np.bincount(evidence.cells, evidence.weights)
+    if evidence.observations.max() <= 1:
+        return evidence.examples, totals
+    # Huge counts are scaled down, but never to nothing.
+    scale = min(1.0, 20 * limit / evidence.observations.sum())
+    repeats = np.maximum(1, np.rint(evidence.observations * scale)).astype(np.intp)
+    cells = np.repeat(np.arange(len(totals)), repeats)
+    cells = cells[_shuffled(len(cells))]
+    return evidence.examples[cells], (totals / repeats)[cells]
+
+
+def _rows_by_key(evidence: Evidence) -> tuple[Ints, Floats]:
+    rows = np.lexsort((evidence.weights, evidence.cells))
+    if len(evidence.examples) < len(rows):
+        rows = rows[_shuffled(len(rows))]
+    return rows, evidence.weights[rows]
+
+
+def _shuffled(n_rows: int) -> Ints:
+    """Identical rows would sit side by side, and the search samples neighbouring rows."""
+    return np.random.default_rng(0).permutation(n_rows)
 
 
 def _effective_rows(weights: Floats) -> float:
@@ -71,33 +108,6 @@ def _design_effects(labels: Ints, groups: Ints) -> Floats:
     return 1 + (sizes - 1) * np.clip((agreeing - by_chance) / max(1 - by_chance, 1e-12), 0, 1)
 
 
-def _row_keys(dataset: Dataset) -> Bits:
-    keys = np.ones(dataset.n_rows, np.uint64)
-    for values in (*(dataset.values[column.name] for column in dataset.schema.columns), dataset.labels):
-        readable = np.ascontiguousarray(values, np.float64).view()
-        readable.flags.writeable = False  # one compiled version serves every input
-        _mix_in(keys, readable)
-    return keys
-
-
-@kernel
-def _mix_in(keys: Bits, values: Floats) -> None:
-    for row in range(len(keys)):
-        value = values[row] + 0.0 if values[row] == values[row] else 1e-300
-        keys[row] = scramble(keys[row] + np.float64(value).view(np.uint64))
-
-
-def _are_repeats(dataset: Dataset, distinct: Ints) -> bool:
-    """Whether identical rows must be copies: among this many rows, chance would not produce even one pair."""
-    log_pairs = 2 * math.log(len(distinct))
-    for column in dataset.schema.columns:
-        counts = np.unique(dataset.values[column.name][distinct[:10_000]], return_counts=True)[1]
-        log_pairs += math.log(np.square(counts / counts.sum()).sum())
-        if log_pairs < 0:
-            return True
-    return False
-
-
 def _thinned(rows: Ints, weights: Floats, labels: Ints, groups: Ints | None, limit: int) -> tuple[Ints, Floats]:
     """About `limit` rows. Heavy rows and rare classes are kept more often, and weigh less to make up for it."""
     totals = np.bincount(labels, weights)
@@ -110,6 +120,7 @@ def _thinned(rows: Ints, weights: Floats, labels: Ints, groups: Ints | None, lim
 def _fair_draw(chances: Floats, groups: Ints) -> Flags:
     """Each group keeps its share to within a row. Left to luck, some would count double and some not at all."""
     _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
-    order, kept = np.argsort(firsts[numbers], kind="stable"), np.empty(len(groups), bool)
+    order = np.argsort(firsts[numbers], kind="stable")
+    kept = np.empty(len(groups), bool)
     kept[order] = np.diff(np.floor(np.cumsum(chances[order]) + 0.5), prepend=0) > 0
     return kept

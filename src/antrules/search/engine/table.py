@@ -18,7 +18,8 @@ from antrules.kernels.vectors import fill
 Bins = NDArray[np.uint16]
 Payoffs = NDArray[np.int32]
 
-MISSING_BIN, OTHER_BIN = 0, 1
+MISSING_BIN = 0
+OTHER_BIN = 1
 # `direction` is 1 if higher values may only raise the risk, and -1 if they may only lower it.
 COLUMN = record_type(start=np.int64, n_bins=np.int64, is_ordered=np.bool_, direction=np.int64)
 
@@ -49,7 +50,8 @@ def _accumulate_rows(bins: Bins, columns: Records, out: Bits) -> None:
             set_bit(out[columns[column].start + bins[row, column]], row)
     for column in range(len(columns)):
         for position in range(columns[column].start + 1, columns[column].start + columns[column].n_bins):
-            rows, earlier = out[position], out[position - 1]
+            rows = out[position]
+            earlier = out[position - 1]
             for word in range(len(rows)):
                 rows[word] |= earlier[word]
 
@@ -90,6 +92,7 @@ def size_of_test(column: Any, mask: Bits) -> int:
 def add_to_histogram(table: Table, rows: NDArray[np.uint32], amounts: Ints, histogram: Ints) -> None:
     starts = table.starts
     for position in range(len(rows)):
-        bins, amount = table.bins[rows[position]], amounts[position]
+        bins = table.bins[rows[position]]
+        amount = amounts[position]
         for column in range(len(starts)):
             histogram[np.uint64(starts[column]) + np.uint64(bins[column])] += amount

@@ -19,7 +19,9 @@ from antrules.search.ant_miner.rules.covering import cover_each_label, cover_in_
 from antrules.search.ant_miner.tasks.labels import labels_task
 from antrules.search.ant_miner.tasks.outputs import outputs_task
 from antrules.search.ant_miner.trace import Tracer
-from antrules.search.engine.regression import polished
+from antrules.search.engine.limits import Limits
+from antrules.search.engine.lists.search import ListSearch, Method
+from antrules.search.engine.objectives.squared_error import SquaredError, unit_range
 from antrules.search.shared.crew import Crew
 from antrules.search.shared.sorted_rows import counted_weights
 
@@ -27,6 +29,7 @@ from antrules.search.shared.sorted_rows import counted_weights
 _DEPTH_DISCOUNT = 0.75
 # Covering takes quadratic time when it finds many small rules, and the polish needs only somewhere to start.
 _START_ROWS = 1000
+_MOST_POLISHED_RULES = 501
 
 
 class TaskSearch:
@@ -38,16 +41,17 @@ class TaskSearch:
         self.histories: list[Floats] = []
 
     def regression(self, answers: Floats, polishes: bool, polished_cases: int) -> RuleModel:
-        inputs, span = self.inputs, answers.max() / 2 - answers.min() / 2
-        scaled = (answers / 2 - answers.min() / 2) / (span or 1.0)
+        inputs = self.inputs
+        scaled = unit_range(answers)
         rows = np.arange(inputs.n_rows)
         if polishes and len(rows) > _START_ROWS:
             rows = np.sort(np.random.default_rng(self.seed).choice(rows, _START_ROWS, replace=False))
         task = outputs_task(100 * (scaled[rows] - 0.5)[:, None], is_regression=True)
         conjunctions = self._conjunctions(subset(inputs, rows), task)
         if polishes and self.crew.seconds_left > 0 and not self.tracer.has_stopped:
-            counted = replace(inputs, weights=counted_weights(inputs.weights))
-            conjunctions = polished(counted, scaled, conjunctions, polished_cases, self.seed, self.crew)
+            limits = Limits(max_rules=_MOST_POLISHED_RULES, min_cases=polished_cases)
+            objective = SquaredError(inputs, answers, conjunctions)
+            return ListSearch(objective, limits, Method(), self.seed, self.crew).run()
         return regression_list(inputs, answers, conjunctions)
 
     def hierarchy(self, labels: Sequence[str], present: Flags) -> RuleModel:

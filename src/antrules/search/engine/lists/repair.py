@@ -3,8 +3,8 @@
 from antrules.kernels.bitsets import count_common, has_bit, intersect, list_rows
 from antrules.kernels.compiler import inline, routine
 from antrules.kernels.vectors import copy
-from antrules.search.engine.lists import head_of, move_rule, remove_rule
-from antrules.search.engine.state import Ant, Search
+from antrules.search.engine.lists.slots import head_of, move_rule, remove_rule
+from antrules.search.engine.lists.state import Ant, Search
 
 _NONE = -1
 
@@ -12,14 +12,13 @@ _NONE = -1
 @routine
 def find_reach(search: Search, ant: Ant, start: int) -> None:
     """Work out which rows reach each position after `start`."""
-    lists, slot = search.lists, ant.draft[0].slot
+    lists = search.lists
+    slot = ant.draft[0].slot
     copy(search.table.all_rows, ant.reach[0])
     for position in range(start, head_of(lists, slot).n_rules):
-        before, after, cover = (
-            ant.reach[position],
-            ant.reach[position + 1],
-            lists.covers[slot, lists.order[slot, position]],
-        )
+        before = ant.reach[position]
+        after = ant.reach[position + 1]
+        cover = lists.covers[slot, lists.order[slot, position]]
         for word in range(len(after)):
             after[word] = before[word] & ~cover[word]
 
@@ -27,11 +26,14 @@ def find_reach(search: Search, ant: Ant, start: int) -> None:
 @routine
 def enforce_limits(search: Search, ant: Ant) -> None:
     """Drop rules that decide too few real rows. A rule whose risk is out of order sinks, or else goes too."""
-    lists, slot, position = search.lists, ant.draft[0].slot, 0
+    lists = search.lists
+    slot = ant.draft[0].slot
+    position = 0
     swaps_left = 2 * head_of(lists, slot).n_rules
     while True:
         find_reach(search, ant, position)
-        position, can_sink = _first_too_small(search, ant), False
+        position = _first_too_small(search, ant)
+        can_sink = False
         if position == _NONE and search.table.risk.shape[1] > 0:
             position = _last_out_of_order(search, ant)
             can_sink = swaps_left > 0 and position + 1 < head_of(lists, slot).n_rules
@@ -46,7 +48,9 @@ def enforce_limits(search: Search, ant: Ant) -> None:
 
 @inline
 def _first_too_small(search: Search, ant: Ant) -> int:
-    lists, slot, decided = search.lists, ant.draft[0].slot, ant.spare[0]
+    lists = search.lists
+    slot = ant.draft[0].slot
+    decided = ant.spare[0]
     for position in range(head_of(lists, slot).n_rules):
         intersect(lists.covers[slot, lists.order[slot, position]], ant.reach[position], decided)
         if count_common(decided, search.table.real_rows) < search.settings.min_cases:
@@ -70,17 +74,22 @@ def _last_out_of_order(search: Search, ant: Ant) -> int:
         is_in_order = risk >= highest if _direction(search, ant, position) > 0 else risk <= lowest
         if not is_in_order and _bounds_monotone_column(search, ant, position):
             return position
-        lowest, highest = min(lowest, risk), max(highest, risk)
+        lowest = min(lowest, risk)
+        highest = max(highest, risk)
     return _NONE
 
 
 @routine
 def _risk(search: Search, ant: Ant, position: int) -> float:
-    lists, slot, table, decided = search.lists, ant.draft[0].slot, search.table, ant.spare[0]
+    lists = search.lists
+    slot = ant.draft[0].slot
+    table = search.table
+    decided = ant.spare[0]
     intersect(ant.reach[position], table.real_rows, decided)
     if position < head_of(lists, slot).n_rules:
         intersect(decided, lists.covers[slot, lists.order[slot, position]], decided)
-    safe, risky = search.settings.safe_prior, search.settings.risky_prior
+    safe = search.settings.safe_prior
+    risky = search.settings.risky_prior
     for row in ant.rows[: list_rows(decided, ant.rows)]:
         safe += table.risk[0, row]
         risky += table.risk[1, row]
@@ -89,10 +98,12 @@ def _risk(search: Search, ant: Ant, position: int) -> float:
 
 @inline
 def _bounds_monotone_column(search: Search, ant: Ant, position: int) -> bool:
-    lists, slot = search.lists, ant.draft[0].slot
+    lists = search.lists
+    slot = ant.draft[0].slot
     rule = lists.order[slot, position]
     for test in range(lists.rules[slot, rule].n_tests):
-        column, mask = search.table.columns[lists.columns[slot, rule, test]], lists.masks[slot, rule, test]
+        column = search.table.columns[lists.columns[slot, rule, test]]
+        mask = lists.masks[slot, rule, test]
         if column.direction != 0 and has_bit(mask, 1) != has_bit(mask, column.n_bins - 1):
             return True
     return False

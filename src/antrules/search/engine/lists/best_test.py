@@ -19,7 +19,8 @@ def best_gain(column: Any, gains: Ints, price: int) -> int:
         for position in range(1, len(gains)):
             total += gains[position]
             between = max(between, total - lowest)
-            lowest, highest = min(lowest, total), max(highest, total)
+            lowest = min(lowest, total)
+            highest = max(highest, total)
         return max(gains[MISSING_BIN], highest, total - lowest, between - price) - price
     named = excluded = 0
     for position in range(OTHER_BIN + 1, len(gains)):
@@ -30,18 +31,21 @@ def best_gain(column: Any, gains: Ints, price: int) -> int:
 
 
 @routine
-def best_test(column: Any, gains: Ints, price: int, room: int, direction: int, mask: Bits) -> int:
+def best_test(column: Any, gains: Ints, price: int, room: int, direction: int, allowed: Any, mask: Bits) -> int:
     """Write the best test of at most `room` conditions, and return its gain after their price.
 
-    A positive `direction` allows only lower bounds, and a negative one only upper bounds.
+    A positive `direction` allows only lower bounds, and a negative one only upper bounds. `allowed` says whether
+    the test may be a negation (`negates`) or an interval (`brackets`).
     """
     known = 0
     for position in range(1, len(gains)):
         known += gains[position]
     if column.is_ordered:
-        gain = _best_range(gains, known, price, room > 1 and direction == 0, direction, mask)
-    else:
+        gain = _best_range(gains, known, price, room > 1 and direction == 0 and allowed.brackets, direction, mask)
+    elif allowed.negates:
         gain = _best_levels(gains, known, price, room, mask)
+    else:
+        gain = _pick_levels(gains, 1, price, room, mask)
     if max(known, gains[MISSING_BIN]) - price <= gain:
         return gain
     if known > gains[MISSING_BIN]:
@@ -54,18 +58,29 @@ def best_test(column: Any, gains: Ints, price: int, room: int, direction: int, m
 @inline
 def _best_range(gains: Ints, known: int, price: int, two_sided: bool, direction: int, mask: Bits) -> int:
     top = len(gains) - 1
-    best, first, last = NOTHING, 1, top
-    total, lowest, after_lowest = 0, -NOTHING, 0
+    best = NOTHING
+    first = 1
+    last = top
+    total = 0
+    lowest = -NOTHING
+    after_lowest = 0
     for cut in range(1, top):
         total += gains[cut]
         if direction <= 0 and total - price > best:
-            best, first, last = total - price, 1, cut
+            best = total - price
+            first = 1
+            last = cut
         if direction >= 0 and known - total - price > best:
-            best, first, last = known - total - price, cut + 1, top
+            best = known - total - price
+            first = cut + 1
+            last = top
         if two_sided and total - lowest - 2 * price > best:
-            best, first, last = total - lowest - 2 * price, after_lowest, cut
+            best = total - lowest - 2 * price
+            first = after_lowest
+            last = cut
         if total < lowest:
-            lowest, after_lowest = total, cut + 1
+            lowest = total
+            after_lowest = cut + 1
     first = first if first == 1 else _middle_of_gap(gains, first - 1, last - 1) + 1
     accept_range(mask, first, last if last == top else max(first, _middle_of_gap(gains, last, top - 1)))
     return best

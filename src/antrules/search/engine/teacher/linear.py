@@ -8,12 +8,14 @@ from antrules.search.engine.table import MISSING_BIN, Bins
 
 _MAX_FEATURES = 200
 # A number's quantile and a category's indicator get about the same spread.
-_NUMBER_SCALE, _INDICATOR_SCALE = 2.5, 0.7
+_NUMBER_SCALE = 2.5
+_INDICATOR_SCALE = 0.7
 
 
 def discriminant_probabilities(features: Floats, sample: Sample, n_classes: int) -> Floats:
     """Class probabilities for every row of `features`, whose first rows are the sample."""
-    n_rows, labels = len(sample.labels), sample.labels
+    n_rows = len(sample.labels)
+    labels = sample.labels
     memberships = sample.memberships(n_classes)
     totals = np.maximum(memberships.sum(axis=1), 1e-12)
     means = memberships @ features[:n_rows] / totals[:, None]

@@ -12,7 +12,8 @@ from antrules.kernels.arrays import Records
 _TAUGHT_SHARE = 0.2
 # The share of all rows that must be gained to make a list e times as long.
 _TAPER = 0.009
-_RANKING_SHARE, _RANKING_TAPER = 0.04, 0.05
+_RANKING_SHARE = 0.04
+_RANKING_TAPER = 0.05
 
 
 class Problem(NamedTuple):
@@ -29,10 +30,12 @@ class Prices(NamedTuple):
     give: float = 0.5  # the power of the complexity by which `against_luck` falls
 
     def at(self, complexity: float) -> tuple[float, float]:
-        """The price of a condition, and the taper. Luck is cheap to find, so its price gives way slowly."""
-        return max(
-            self.against_luck / min(complexity, complexity**self.give), self.for_reading / complexity
-        ), self.taper / complexity
+        """The price of a condition, and the taper.
+
+        Above a complexity of 1, the price against luck falls only slowly: a little lower, and chance rules flood in.
+        """
+        against_luck = self.against_luck / min(complexity, complexity**self.give)
+        return max(against_luck, self.for_reading / complexity), self.taper / complexity
 
 
 def term_nats(columns: Records) -> float:
@@ -73,7 +76,8 @@ def error_bound(problem: Problem, error: float, n_conditions: int) -> float:
     def excess(bound: float) -> float:
         return float(rel_entr(error, bound) + rel_entr(1 - error, 1 - bound)) - allowance
 
-    lowest, highest = error + 1e-9, 1 - 1e-9
+    lowest = error + 1e-9
+    highest = 1 - 1e-9
     if lowest >= highest or excess(highest) <= 0:
         return 1.0
     return error if excess(lowest) >= 0 else float(brentq(excess, lowest, highest, xtol=1e-5))

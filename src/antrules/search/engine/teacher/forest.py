@@ -9,10 +9,11 @@ from antrules.kernels.compiler import inline, kernel, routine
 from antrules.kernels.references import by_reference
 from antrules.kernels.streams import below, new_stream, seed_stream
 from antrules.kernels.vectors import fill
-from antrules.search.engine.sample import Sample
+from antrules.search.engine.sample import N_STRATA, Sample
 from antrules.search.engine.table import Bins
 
 _IN_BAG = 0.8
+N_TREES = 60  # more gain nothing measurable on the suite
 
 # A node sends left the bins from `first` to `first + width`. Its rows are a span of the tree's row order.
 _NODE = record_type(
@@ -49,7 +50,10 @@ def forest_votes(
     bins: Bins, is_ordered: Flags, sample: Sample, n_classes: int, least_split: float, n_trees: int, seed: int
 ) -> Floats:
     """Class probabilities for every row of `bins`. The sample's rows come first, judged by trees that lack them."""
-    (n_rows, n_columns), labels, weights, groups = bins.shape, sample.labels, sample.weights, sample.groups
+    (n_rows, n_columns) = bins.shape
+    labels = sample.labels
+    weights = sample.weights
+    groups = sample.groups
     grove = Grove(
         bins=np.ascontiguousarray(bins.T),
         is_ordered=is_ordered,
@@ -74,6 +78,18 @@ def forest_votes(
     return votes / votes.sum(axis=1, keepdims=True)
 
 
+def forest_estimates(values: Floats, bins: Bins, columns: Records, sample: Sample, seed: int) -> Floats:
+    """Each row's value, as estimated by the trees that have not seen it. The sample's labels are their bands."""
+    votes = forest_votes(bins, columns["is_ordered"].copy(), sample, N_STRATA, 2.0, N_TREES, seed)
+    sums = np.bincount(sample.labels, sample.weights * values, N_STRATA)
+    sizes = np.bincount(sample.labels, sample.weights, N_STRATA)
+    expected = np.column_stack([np.ones(len(values)), votes @ (sums / np.where(sizes > 0, sizes, 1))])
+    roots = np.sqrt(sample.weights)
+    # A forest pulls towards the mean, which a fitted line undoes.
+    line = np.linalg.lstsq(expected * roots[:, None], values * roots)[0]
+    return expected @ line
+
+
 @kernel
 def _grow_tree(grove: Grove, in_bag: Flags, seed: int, tree: int) -> None:
     shared = by_reference(grove)
@@ -87,7 +103,10 @@ def _grow_tree(grove: Grove, in_bag: Flags, seed: int, tree: int) -> None:
             shared.queries[n_queries] = row
             n_queries += 1
     root = shared.pending[0]
-    root.start, root.stop, root.query_start, root.query_stop = 0, n_rows, 0, n_queries
+    root.start = 0
+    root.stop = n_rows
+    root.query_start = 0
+    root.query_stop = n_queries
     top = 0 if n_rows > 0 else -1
     while top >= 0:
         top += 1 if _split_or_vote(shared, top) else -1
@@ -95,12 +114,15 @@ def _grow_tree(grove: Grove, in_bag: Flags, seed: int, tree: int) -> None:
 
 @inline
 def _split_or_vote(grove: Grove, top: int) -> bool:
-    node, totals = grove.pending[top], grove.totals[0]
-    rows, queries = grove.rows[node.start : node.stop], grove.queries[node.query_start : node.query_stop]
+    node = grove.pending[top]
+    totals = grove.totals[0]
+    rows = grove.rows[node.start : node.stop]
+    queries = grove.queries[node.query_start : node.query_stop]
     if len(queries) == 0:
         return False
     fill(totals, 0.0)
-    weight, is_pure = 0.0, True
+    weight = 0.0
+    is_pure = True
     for row in rows:
         totals[grove.labels[row]] += grove.weights[row]
         weight += grove.weights[row]
@@ -112,7 +134,8 @@ def _split_or_vote(grove: Grove, top: int) -> bool:
                     grove.votes[row, label] += totals[label] / weight
         return False
     left = grove.pending[top + 1]
-    left.start, left.query_start = node.start, node.query_start
+    left.start = node.start
+    left.query_start = node.query_start
     left.stop = node.start = node.start + _partition(grove, top, rows)
     left.query_stop = node.query_start = node.query_start + _partition(grove, top, queries)
     return True
@@ -121,21 +144,32 @@ def _split_or_vote(grove: Grove, top: int) -> bool:
 @inline
 def _choose_split(grove: Grove, top: int, rows: Indices, weight: float) -> bool:
     """Of a random cut in each of a few random columns, keep the one with the lowest Gini impurity."""
-    node, columns, best, n_tried = grove.pending[top], grove.columns, -1.0, 0
+    node = grove.pending[top]
+    columns = grove.columns
+    best = -1.0
+    n_tried = 0
     for drawn in range(len(columns)):
         other = drawn + below(grove.stream, len(columns) - drawn)
         columns[drawn], columns[other] = columns[other], columns[drawn]
-        bins, lowest, highest = grove.bins[columns[drawn]], 65535, 0
+        bins = grove.bins[columns[drawn]]
+        lowest = 65535
+        highest = 0
         for row in rows:
-            lowest, highest = min(lowest, bins[row]), max(highest, bins[row])
+            lowest = min(lowest, bins[row])
+            highest = max(highest, bins[row])
         if lowest == highest:
             continue
-        first, width = 0, lowest + below(grove.stream, highest - lowest)
+        first = 0
+        width = lowest + below(grove.stream, highest - lowest)
         if not grove.is_ordered[columns[drawn]]:
-            first, width = bins[rows[below(grove.stream, len(rows))]], 0
+            first = bins[rows[below(grove.stream, len(rows))]]
+            width = 0
         purity = _purity(grove, bins, rows, first, width, weight)
         if purity > best:
-            best, node.column, node.first, node.width = purity, columns[drawn], first, width
+            best = purity
+            node.column = columns[drawn]
+            node.first = first
+            node.width = width
         n_tried += 1
         if n_tried == grove.n_tried:
             break
@@ -149,7 +183,10 @@ def _goes_left(value: int, first: int, width: int) -> bool:
 
 @routine
 def _purity(grove: Grove, bins: Bins, rows: Indices, first: int, width: int, weight: float) -> float:
-    totals, left, labels, weights = grove.totals[0], grove.totals[1], grove.labels, grove.weights
+    totals = grove.totals[0]
+    left = grove.totals[1]
+    labels = grove.labels
+    weights = grove.weights
     fill(left, 0.0)
     for row in rows:
         left[labels[row]] += weights[row] * _goes_left(bins[row], first, width)
@@ -163,8 +200,13 @@ def _purity(grove: Grove, bins: Bins, rows: Indices, first: int, width: int, wei
 
 @routine
 def _partition(grove: Grove, top: int, rows: Indices) -> int:
-    node, spare = grove.pending[top], grove.spare
-    bins, first, width, n_left, n_right = grove.bins[node.column], node.first, node.width, 0, 0
+    node = grove.pending[top]
+    spare = grove.spare
+    bins = grove.bins[node.column]
+    first = node.first
+    width = node.width
+    n_left = 0
+    n_right = 0
     for position in range(len(rows)):
         row = rows[position]
         goes_left = _goes_left(bins[row], first, width)

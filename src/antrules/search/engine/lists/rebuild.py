@@ -10,27 +10,29 @@ from antrules.kernels.compiler import inline, routine
 from antrules.kernels.intrinsics import lowest_bit
 from antrules.kernels.streams import below, uniform
 from antrules.kernels.vectors import copy, fill, whole_total
-from antrules.search.engine.growth import grow
-from antrules.search.engine.lists import head_of, insert_free_rule, move_rule, remove_rule
-from antrules.search.engine.polish import list_gains, polish
-from antrules.search.engine.repair import enforce_limits, find_reach
-from antrules.search.engine.state import Ant, Search, Settings
+from antrules.search.engine.lists.growth import grow
+from antrules.search.engine.lists.polish import list_gains, polish
+from antrules.search.engine.lists.repair import enforce_limits, find_reach
+from antrules.search.engine.lists.slots import head_of, insert_free_rule, move_rule, remove_rule
+from antrules.search.engine.lists.state import Ant, ColonySettings, Search
 from antrules.search.shared.colony import must_stop
 
 # A rule costs this many conditions, on top of its own.
 RULE_PRICE = 0.5
 # An ant gives up after this many new rules in a row that do not pay.
-_PATIENCE, _PATIENCE_PER_RULE = 3, 0.3
+_PATIENCE = 3
+_PATIENCE_PER_RULE = 0.3
 
 
 @inline
-def marginal_price(settings: Settings, length: float) -> float:
+def marginal_price(settings: ColonySettings, length: float) -> float:
     return settings.price + settings.taper / (3 + length)
 
 
 @routine
 def rebuild(search: Search, ant: Ant, disturbs: bool) -> None:
-    draft, lists = ant.draft[0], search.lists
+    draft = ant.draft[0]
+    lists = search.lists
     head = head_of(lists, draft.slot)
     draft.price = max(1, int(marginal_price(search.settings, head.n_conditions + RULE_PRICE * head.n_rules)))
     fill(ant.touched, ZERO)
@@ -52,7 +54,8 @@ def rebuild(search: Search, ant: Ant, disturbs: bool) -> None:
 @routine
 def score_list(search: Search, ant: Ant) -> None:
     """Drop the rules that break a limit, give the default its best answer, and record what the list is worth."""
-    slot, table = ant.draft[0].slot, search.table
+    slot = ant.draft[0].slot
+    table = search.table
     head = head_of(search.lists, slot)
     enforce_limits(search, ant)
     _sweep(search, ant, False)
@@ -60,8 +63,10 @@ def score_list(search: Search, ant: Ant) -> None:
     for answer in range(len(table.payoffs)):
         gain = whole_total(ant.amounts[: list_gains(search, ant, answer, ant.reach[head.n_rules])])
         if gain > best_gain:
-            best_gain, head.default = gain, answer
-    head.payoff, head.n_conditions = whole_total(ant.paid) + best_gain, 0  # type: ignore[arg-type]
+            best_gain = gain
+            head.default = answer
+    head.payoff = whole_total(ant.paid) + best_gain
+    head.n_conditions = 0  # type: ignore[arg-type]
     for position in range(head.n_rules):
         head.n_conditions += search.lists.rules[slot, search.lists.order[slot, position]].n_conditions
     length = head.n_conditions + RULE_PRICE * head.n_rules
@@ -70,8 +75,11 @@ def score_list(search: Search, ant: Ant) -> None:
 
 @inline
 def _disturb(search: Search, ant: Ant) -> None:
-    lists, slot, stream = search.lists, ant.draft[0].slot, ant.stream
-    head, chance = head_of(lists, slot), uniform(stream)
+    lists = search.lists
+    slot = ant.draft[0].slot
+    stream = ant.stream
+    head = head_of(lists, slot)
+    chance = uniform(stream)
     if chance < 0.15 or head.n_rules == 0:
         head.default = search.table.best_answers[below(stream, len(ant.paid))]
         copy(search.table.all_rows, ant.touched)
@@ -95,7 +103,8 @@ def _touch(ant: Ant, rows: Bits) -> None:
 
 @routine
 def _pay(search: Search, ant: Ant, answer: int, rows: Bits) -> None:
-    payoffs, paid = search.table.payoffs[answer], ant.paid
+    payoffs = search.table.payoffs[answer]
+    paid = ant.paid
     for word in range(len(rows)):
         rest = rows[word]
         while rest != ZERO:
@@ -107,11 +116,15 @@ def _pay(search: Search, ant: Ant, answer: int, rows: Bits) -> None:
 @routine
 def _sweep(search: Search, ant: Ant, polishes: bool) -> None:
     """Work out what each row pays, from the last rule to the first, so that each rule sees what lies below it."""
-    lists, draft, decided = search.lists, ant.draft[0], ant.spare[0]
+    lists = search.lists
+    draft = ant.draft[0]
+    decided = ant.spare[0]
     copy(search.table.payoffs[head_of(lists, draft.slot).default], ant.paid)
     for position in range(head_of(lists, draft.slot).n_rules - 1, -1, -1):
-        rule, reach = lists.order[draft.slot, position], ant.reach[position]
-        stored, cover = lists.rules[draft.slot, rule], lists.covers[draft.slot, rule]
+        rule = lists.order[draft.slot, position]
+        reach = ant.reach[position]
+        stored = lists.rules[draft.slot, rule]
+        cover = lists.covers[draft.slot, rule]
         if not polishes:
             intersect(cover, reach, decided)
             _pay(search, ant, stored.answer, decided)
@@ -134,15 +147,20 @@ def _pays(ant: Ant, gain: int, size: int) -> bool:
 
 @inline
 def _add_rule(search: Search, ant: Ant) -> bool:
-    lists, slot, row = search.lists, ant.draft[0].slot, _draw_seed_row(search, ant)
+    lists = search.lists
+    slot = ant.draft[0].slot
+    row = _draw_seed_row(search, ant)
     if row < 0:
         return False
-    n_rules, catcher = head_of(lists, slot).n_rules, 0
+    n_rules = head_of(lists, slot).n_rules
+    catcher = 0
     while catcher < n_rules and has_bit(ant.reach[catcher + 1], row):
         catcher += 1
     position = catcher if uniform(ant.stream) < 0.5 else below(ant.stream, catcher + 1)
-    rule, reach = lists.order[slot, n_rules], ant.reach[position]
-    stored, decided = lists.rules[slot, rule], ant.spare[0]
+    rule = lists.order[slot, n_rules]
+    reach = ant.reach[position]
+    stored = lists.rules[slot, rule]
+    decided = ant.spare[0]
     stored.answer = _draw_answer(search, ant, row)
     grow(search, ant, rule, row, reach)
     if stored.n_tests == 0 or not _pays(ant, polish(search, ant, rule, reach), stored.n_conditions):
@@ -169,8 +187,12 @@ def _draw_answer(search: Search, ant: Ant, row: int) -> int:
 @inline
 def _draw_seed_row(search: Search, ant: Ant) -> int:
     """Of the next few badly served rows from a random start, one in proportion to its loss. Rows are shuffled."""
-    table, paid = search.table, ant.paid
-    row, chosen, total, n_found = below(ant.stream, len(paid)), -1, 0, 0
+    table = search.table
+    paid = ant.paid
+    row = below(ant.stream, len(paid))
+    chosen = -1
+    total = 0
+    n_found = 0
     for _ in range(len(paid)):
         row = row + 1 if row + 1 < len(paid) else 0
         loss = table.payoffs[table.best_answers[row], row] - paid[row]

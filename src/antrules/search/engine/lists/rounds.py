@@ -4,11 +4,11 @@ from antrules.kernels.bitsets import has_bit
 from antrules.kernels.compiler import inline, kernel
 from antrules.kernels.references import by_reference
 from antrules.kernels.streams import seed_stream
-from antrules.search.engine.growth import ABOVE, AT_MOST
-from antrules.search.engine.lists import BEST, copy_list, head_of
-from antrules.search.engine.polish import update_cover
-from antrules.search.engine.rebuild import rebuild
-from antrules.search.engine.state import Ant, Search
+from antrules.search.engine.lists.growth import ABOVE, AT_MOST
+from antrules.search.engine.lists.polish import update_cover
+from antrules.search.engine.lists.rebuild import rebuild
+from antrules.search.engine.lists.slots import BEST, copy_list, head_of
+from antrules.search.engine.lists.state import Ant, Search
 from antrules.search.engine.table import MISSING_BIN
 from antrules.search.shared import colony
 
@@ -23,7 +23,8 @@ def run_colony(search: Search, ant: Ant) -> bool:
 
 @colony.build.register
 def _build(search: Search, ant: Ant, ticket: int) -> None:
-    draft, lists = ant.draft[0], search.lists
+    draft = ant.draft[0]
+    lists = search.lists
     draft.slot = FIRST_ANT_SLOT + ticket % search.settings.n_ants
     seed_stream(ant.stream, search.settings.seed, ticket)
     is_first = search.progress[0].iteration == 0
@@ -36,16 +37,20 @@ def _build(search: Search, ant: Ant, ticket: int) -> None:
 
 @colony.update.register
 def _update(search: Search, ant: Ant) -> bool:
-    lists, settings, progress = search.lists, search.settings, search.progress[0]
+    lists = search.lists
+    settings = search.settings
+    progress = search.progress[0]
     winner = FIRST_ANT_SLOT
     for slot in range(FIRST_ANT_SLOT + 1, FIRST_ANT_SLOT + settings.n_ants):
         if head_of(lists, slot).score > head_of(lists, winner).score:
             winner = slot
-    score, is_first = head_of(lists, winner).score, progress.iteration == 0
+    score = head_of(lists, winner).score
+    is_first = progress.iteration == 0
     if is_first or score >= head_of(lists, BEST).score:
         copy_list(lists, winner, BEST)
     _reinforce(search, winner)
-    search.history[progress.iteration, 0], search.history[progress.iteration, 1] = score, head_of(lists, BEST).score
+    search.history[progress.iteration, 0] = score
+    search.history[progress.iteration, 1] = head_of(lists, BEST).score
     progress.iteration += 1
     return progress.iteration < settings.rounds
 
@@ -53,7 +58,8 @@ def _update(search: Search, ant: Ant) -> bool:
 @inline
 def _reinforce(search: Search, slot: int) -> None:
     """Trails fade towards 1, and those of the round's best list grow towards 1 + `trail_strength`."""
-    lists, trails = search.lists, search.trails
+    lists = search.lists
+    trails = search.trails
     deposit = (1 - _PERSISTENCE) * search.settings.trail_strength
     for answer in range(len(trails)):
         for column in range(trails.shape[1]):
@@ -62,7 +68,8 @@ def _reinforce(search: Search, slot: int) -> None:
     for position in range(head_of(lists, slot).n_rules):
         rule = lists.order[slot, position]
         for test in range(lists.rules[slot, rule].n_tests):
-            column, mask = lists.columns[slot, rule, test], lists.masks[slot, rule, test]
+            column = lists.columns[slot, rule, test]
+            mask = lists.masks[slot, rule, test]
             is_lower = has_bit(mask, MISSING_BIN) or has_bit(mask, 1) == search.table.columns[column].is_ordered
             trail = trails[lists.rules[slot, rule].answer, column]
             side = AT_MOST if is_lower else ABOVE

@@ -7,9 +7,9 @@ import numpy as np
 
 from antrules.kernels.arrays import Floats, Ints, Records
 from antrules.kernels.bitsets import pack, word_count
-from antrules.search.engine.lists import BEST, head_of, new_lists
-from antrules.search.engine.rounds import FIRST_ANT_SLOT, run_colony
-from antrules.search.engine.state import PROGRESS, Search, Settings, new_ant
+from antrules.search.engine.lists.rounds import FIRST_ANT_SLOT, run_colony
+from antrules.search.engine.lists.slots import BEST, head_of, new_lists
+from antrules.search.engine.lists.state import PROGRESS, ColonySettings, Search, new_ant
 from antrules.search.engine.table import Bins, Table, cumulative_rows
 from antrules.search.shared.colony import new_board
 from antrules.search.shared.crew import Crew
@@ -30,10 +30,11 @@ class Optimiser:
         n_real: int,
         directions: Ints,
         risk: Floats,
-        settings: Settings,
+        settings: ColonySettings,
         crew: Crew,
     ) -> None:
-        self.crew, self.history = crew, np.empty((0, 2))
+        self.crew = crew
+        self.history = np.empty((0, 2))
         self.scale = _TOTAL / max(payoffs.max(axis=0).sum(), 1e-300)
         table = Table(
             bins=bins,
@@ -54,7 +55,7 @@ class Optimiser:
             new_ant(table, settings.max_rules, self._mask_words) for _ in range(min(crew.n_threads, settings.n_ants))
         ]
 
-    def _new_search(self, table: Table, settings: Settings) -> Search:
+    def _new_search(self, table: Table, settings: ColonySettings) -> Search:
         lists = new_lists(FIRST_ANT_SLOT + settings.n_ants, settings.max_rules, self._mask_words, len(table.all_rows))
         head_of(lists, BEST).default = self._default
         trails = np.ones((len(table.payoffs), len(table.columns), 2))
@@ -70,9 +71,11 @@ class Optimiser:
 
     def continuing(self, other: Self) -> Self:
         """A new colony on this table, which starts from the best list of one on the same columns and answers."""
-        twin, settings = copy(self), self.search.settings
+        twin = copy(self)
+        settings = self.search.settings
         twin.search = self._new_search(self.search.table, settings._replace(seed=settings.seed ^ _SECOND_SEED))
-        ours, theirs = twin.search.lists, other.search.lists
+        ours = twin.search.lists
+        theirs = other.search.lists
         used = theirs.order[BEST, : head_of(theirs, BEST).n_rules]
         ours.heads[BEST] = theirs.heads[BEST]
         for field in ("rules", "columns", "masks"):
@@ -82,7 +85,8 @@ class Optimiser:
     def run(self, price: float, taper: float, rounds: int) -> None:
         settings = self.search.settings._replace(price=price * self.scale, taper=taper * self.scale, rounds=rounds)
         search = self.search._replace(settings=settings, history=np.empty((rounds, 2)))
-        progress, best = search.progress[0], head_of(search.lists, BEST)
+        progress = search.progress[0]
+        best = head_of(search.lists, BEST)
         progress.iteration = 0
 
         def status() -> str:

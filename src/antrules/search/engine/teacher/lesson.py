@@ -11,15 +11,16 @@ from scipy.special import rel_entr
 
 from antrules.kernels.arrays import Bytes, Floats, Ints, Records
 from antrules.kernels.compiler import kernel
-from antrules.search.engine.forest import forest_votes
-from antrules.search.engine.linear import choose_codings, discriminant_probabilities, features_of
 from antrules.search.engine.sample import Sample
 from antrules.search.engine.table import Bins
+from antrules.search.engine.teacher.forest import N_TREES, forest_votes
+from antrules.search.engine.teacher.linear import choose_codings, discriminant_probabilities, features_of
 
 N_INVENTED = 3000
-_N_TREES = 60
-_N_NEIGHBOURS, _MAX_CANDIDATES = 16, 1000
-_GRID, _FAR = 32, 2e6  # on this grid no squared distance reaches _FAR, and _FAR times the candidates fits 32 bits
+_N_NEIGHBOURS = 16
+_MAX_CANDIDATES = 1000
+_GRID = 32
+_FAR = 2e6  # on this grid no squared distance reaches _FAR, and _FAR times the candidates fits 32 bits
 _SWAPPED_CELLS = 0.5
 _INVENTED_SHARE = 0.75
 _LINEAR_SHARE = 0.45
@@ -39,23 +40,29 @@ def teach(
     bins: Bins, columns: Records, sample: Sample, n_classes: int, seed: int, uses_linear: bool, ranks: bool, size: int
 ) -> Lesson:
     """`size` multiplies the invented rows and the trees."""
-    n_real, n_invented, labels, weights = len(bins), size * N_INVENTED, sample.labels, sample.weights
-    chance, codings = np.random.default_rng(seed), choose_codings(bins, columns, sample, n_classes)
+    n_real = len(bins)
+    n_invented = size * N_INVENTED
+    labels = sample.labels
+    weights = sample.weights
+    chance = np.random.default_rng(seed)
+    codings = choose_codings(bins, columns, sample, n_classes)
     parents = _draw_parents(weights, n_invented, chance)
     neighbours = _neighbours(features_of(bins, codings), sample.groups, chance)
     bins = np.vstack([bins, _invent(bins, parents, neighbours, chance)])
     # Ranking needs calm estimates of risk, from leaves with several cases of the rarer class.
     least_split = _CASES_TO_SPLIT * weights.sum() / np.bincount(labels, weights).min() if ranks else 0.0
     votes = forest_votes(
-        bins, columns["is_ordered"].copy(), sample, n_classes, float(least_split), size * _N_TREES, seed
+        bins, columns["is_ordered"].copy(), sample, n_classes, float(least_split), size * N_TREES, seed
     )
-    error, skill = _error(votes[:n_real], sample), _skill(votes[:n_real], sample)
+    error = _error(votes[:n_real], sample)
+    skill = _skill(votes[:n_real], sample)
     if uses_linear:
         linear = discriminant_probabilities(features_of(bins, codings), sample, n_classes)
         share = _LINEAR_SHARE * min(1.0, (error + 0.01) / (_error(linear[:n_real], sample) + 0.01))
         votes += share * (linear - votes)
     information = float(rel_entr(votes[n_real:], votes[n_real:].mean(axis=0)).sum() * weights.sum() / n_invented)
-    real, invented = sample.memberships(n_classes), votes[n_real:].T * (weights.sum() / n_invented)
+    real = sample.memberships(n_classes)
+    invented = votes[n_real:].T * (weights.sum() / n_invented)
     if ranks:  # a row's own label says little about its risk
         real += _SMOOTHED_LABELS * (votes[:n_real].T * weights - real)
     return Lesson(
@@ -88,8 +95,11 @@ def _draw_parents(weights: Floats, n_invented: int, chance: np.random.Generator)
 def _neighbours(features: Floats, groups: Ints, chance: np.random.Generator) -> Ints:
     """Each row's nearest rows, from a sample if there are many. Others of its own group would add nothing."""
     # Whole numbers, with ties settled by position, so that every processor finds the same neighbours.
-    pool, points = chance.permutation(len(features))[:_MAX_CANDIDATES], np.rint(features * _GRID).astype(np.float32)
-    lengths, n_nearest, nearest = np.square(points[pool]).sum(axis=1), min(_N_NEIGHBOURS, len(pool)), []
+    pool = chance.permutation(len(features))[:_MAX_CANDIDATES]
+    points = np.rint(features * _GRID).astype(np.float32)
+    lengths = np.square(points[pool]).sum(axis=1)
+    n_nearest = min(_N_NEIGHBOURS, len(pool))
+    nearest = []
     for rows in np.array_split(np.arange(len(points)), len(points) // 2000 + 1):
         distances = lengths - 2 * points[rows] @ points[pool].T
         if groups.max() + 1 < len(groups):

@@ -11,14 +11,15 @@ from antrules.kernels.bitsets import pack
 from antrules.model.conditions import Condition, Operator
 from antrules.model.rules import Rule
 from antrules.search.engine.binning import Binned
-from antrules.search.engine.lists import BEST, MAX_TESTS, Lists, head_of
+from antrules.search.engine.lists.slots import BEST, MAX_TESTS, Lists, head_of
 from antrules.search.engine.table import MISSING_BIN, OTHER_BIN
 from antrules.search.shared.cut_values import cut_value
 
 
 def best_rules(lists: Lists, binned: Sequence[Binned]) -> list[Rule]:
     """The best list, default included. Each rule's `prediction` is its answer."""
-    head, rules = head_of(lists, BEST), []
+    head = head_of(lists, BEST)
+    rules = []
     known: dict[tuple[int, bytes], tuple[Condition, ...]] = {}
     for rule in lists.order[BEST, : head.n_rules].tolist():
         answer, n_tests = lists.rules[BEST, rule].item()[:2]
@@ -33,7 +34,8 @@ def best_rules(lists: Lists, binned: Sequence[Binned]) -> list[Rule]:
 
 def load_rules(lists: Lists, binned: Sequence[Binned], rules: Sequence[Rule]) -> None:
     """Make these the best list, as nearly as the bins allow. The lists must not have been used yet."""
-    head, positions = head_of(lists, BEST), {each.column.name: at for at, each in enumerate(binned)}
+    head = head_of(lists, BEST)
+    positions = {each.column.name: at for at, each in enumerate(binned)}
     head.default = rules[-1].prediction
     for rule in rules[:-1][: lists.rules.shape[1] - 1]:
         accepted: dict[int, Flags] = {}
@@ -59,7 +61,8 @@ def _examples(binned: Binned) -> tuple[Column, Values]:
 
 
 def _conditions(binned: Binned, mask: Bits) -> Iterator[Condition]:
-    column, spans = binned.column, binned.spans
+    column = binned.column
+    spans = binned.spans
     is_accepted = np.unpackbits(mask.view(np.uint8), count=len(spans), bitorder="little").view(bool)
     accepted = np.flatnonzero(is_accepted).tolist()
     if is_accepted[MISSING_BIN] or len(accepted) == len(spans) - 1:

@@ -45,7 +45,8 @@ def head_of(lists: Lists, slot: int) -> Any:
 @routine
 def move_rule(lists: Lists, slot: int, source: int, target: int) -> None:
     order = lists.order[slot]
-    moved, step = order[source], 1 if target > source else -1
+    moved = order[source]
+    step = 1 if target > source else -1
     for position in range(source, target, step):
         order[position] = order[position + step]
     order[target] = moved
@@ -68,7 +69,8 @@ def insert_free_rule(lists: Lists, slot: int, position: int) -> None:
 def copy_list(lists: Lists, source: int, target: int) -> None:
     lists.heads[target, 0] = head_of(lists, source)
     for position in range(head_of(lists, source).n_rules):
-        rule, place = lists.order[source, position], lists.order[target, position]
+        rule = lists.order[source, position]
+        place = lists.order[target, position]
         lists.rules[target, place] = lists.rules[source, rule]
         copy(lists.covers[source, rule], lists.covers[target, place])
         for test in range(lists.rules[source, rule].n_tests):

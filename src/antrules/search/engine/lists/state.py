@@ -6,15 +6,16 @@ import numpy as np
 
 from antrules.kernels.arrays import Bits, Flags, Floats, Indices, Ints, Records, private_zeros, record_type
 from antrules.kernels.streams import new_stream
-from antrules.search.engine.lists import MAX_TESTS, Lists
+from antrules.search.engine.lists.slots import MAX_TESTS, Lists
 from antrules.search.engine.table import Payoffs, Table
 
 
-class Settings(NamedTuple):
+class ColonySettings(NamedTuple):
     """Prices are in the units of the payoffs. A list of length x costs price·x + taper·ln(1 + x/3)."""
 
     max_rules: int
     max_conditions: int
+    max_size: int
     min_cases: int
     seed: int
     safe_prior: float = 1.0
@@ -26,17 +27,19 @@ class Settings(NamedTuple):
     trail_strength: float = 1.0
     polishes: bool = True
     relabels: bool = False
+    negates: bool = True
+    brackets: bool = True  # whether a test may bound a column on both sides
 
 
 PROGRESS = record_type(iteration=np.int64)
 
-# The rule that one thread is working on, and the best change to it found so far.
-DRAFT = record_type(slot=np.int64, price=np.int64, gain=np.int64, column=np.int64, test=np.int64)
+# The rule that one thread is working on: the most conditions that it may have, and the best change found so far.
+DRAFT = record_type(slot=np.int64, price=np.int64, longest=np.int64, gain=np.int64, column=np.int64, test=np.int64)
 
 
 class Search(NamedTuple):
     board: Ints
-    settings: Settings
+    settings: ColonySettings
     table: Table
     lists: Lists
     trails: Floats  # [answer, column, side]
@@ -60,7 +63,8 @@ class Ant(NamedTuple):
 
 
 def new_ant(table: Table, max_rules: int, mask_words: int) -> Ant:
-    n_rows, words = len(table.bins), len(table.all_rows)
+    n_rows = len(table.bins)
+    words = len(table.all_rows)
     return Ant(
         stream=new_stream(),
         draft=private_zeros((1,), DRAFT),
