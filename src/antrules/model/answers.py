@@ -1,15 +1,16 @@
 """The right answers that a model is recounted against, encoded as the model knows them."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.data.encoding import MISSING, category_text, encode, refuse_first
+from antrules.data.dataset import row_weights
+from antrules.data.encoding import MISSING, Values, category_text, encode, encode_table, refuse_first
 from antrules.data.frames import as_frame, as_series
-from antrules.data.schema import Column, Kind, Target
+from antrules.data.schema import Column, Kind, Schema, Target
 from antrules.errors import InputError, listing
 
 Weights = NDArray[np.float64] | None
@@ -39,3 +40,21 @@ def class_positions(target: Target, series: pd.Series) -> NDArray[np.intp]:
     refuse_first(target.name, series, codes == MISSING, "is not a label; drop the row or fill it in")
     refuse_first(target.name, series, codes == len(target.classes), f"is not a class ({listing(target.classes)})")
     return codes.astype(np.intp)
+
+
+class LabelledRows(NamedTuple):
+    """Encoded columns, with each row's class as a position, and its weight."""
+
+    values: Mapping[str, Values]
+    classes: NDArray[np.intp]
+    weights: NDArray[np.float64]
+
+
+def labelled_rows(
+    schema: Schema, names: Sequence[str], target: Target, table: Any, labels: Any, sample_weight: Any
+) -> LabelledRows:
+    frame = as_frame(table)
+    values = encode_table(schema, frame, names)
+    (series,) = answer_columns(labels, [target.name], frame.n_rows)
+    weights = row_weights(sample_weight, frame.n_rows)
+    return LabelledRows(values, class_positions(target, series), np.ones(frame.n_rows) if weights is None else weights)

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from antrules.data.schema import Schema, Target
-from antrules.errors import InputError
 from antrules.io.files import FilePath
 from antrules.model.conditions import Condition
 from antrules.model.listing import Listing
@@ -69,9 +68,9 @@ class Model(ABC):
         return ()
 
     @property
+    @abstractmethod
     def listing(self) -> Listing:
         """The rules as a reader sees them."""
-        raise NotImplementedError
 
     @abstractmethod
     def all_conditions(self) -> Iterator[Condition]:
@@ -85,9 +84,9 @@ class Model(ABC):
     def explain(self, table: Any) -> pd.DataFrame:
         """For each row: the `prediction`, the deciding `rule` or the `score`, and the `text` of the rules behind it."""
 
+    @abstractmethod
     def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
         """The same rules, with their figures counted on these rows."""
-        raise InputError(f"a {self.kind} model cannot be recounted")
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:

@@ -23,6 +23,7 @@ class Entry:
         default_word: What stands before the outcome when there are no conditions.
         printed: How the rule's line reads, if not as `text`. A tree prints only the last test of a leaf.
         before: Unnumbered lines that stand before it, such as a subheading.
+        branches: Unnumbered lines just above it that start where the rules do, such as the way down to a leaf.
     """
 
     conditions: str
@@ -33,6 +34,7 @@ class Entry:
     default_word: str = "ELSE"
     printed: str | None = None
     before: tuple[str, ...] = ()
+    branches: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -80,8 +82,7 @@ class Listing:
         rows = [_html_row("th", ["Rule", "If", "Then", "Rows"])]
         rows += [_html_row("th", [line], span=4) for line in self.opening]
         for number, entry in enumerate(self.entries, 1):
-            subheadings = entry.before if entry.before[:1] == ("",) else ()
-            rows += [_html_row("th", [line], span=4) for line in subheadings[1:2]]
+            rows += [_html_row("th", [line], span=4) for line in entry.before if line]
             cells = [str(number), entry.conditions or entry.default_word, entry.outcome, entry.figures]
             rows.append(_html_row("td", cells))
         closing = "<pre>" + escape("\n".join(self.closing)) + "</pre>" if self.closing else ""
@@ -103,6 +104,7 @@ class Listing:
         width = len(str(len(self.entries)))
         for number, entry in enumerate(self.entries, 1):
             yield from entry.before
+            yield from (" " * (width + 2) + branch for branch in entry.branches)
             yield f"{number:>{width}}. {entry.printed or entry.text}  {entry.figures}".rstrip()
 
 

@@ -47,17 +47,18 @@ class OwnClassifier(Classifier):
     def explain(self, table: Any) -> NoReturn:
         self._refuse("has no rules to explain")
 
-    def to_frame(self) -> NoReturn:
+    @property
+    def listing(self) -> NoReturn:
         self._refuse("has no rules to list")
+
+    def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> NoReturn:
+        self._refuse("has no rules to recount")
 
     def to_dict(self) -> NoReturn:
         self._refuse("JSON cannot hold; pickle the estimator instead")
 
     def all_conditions(self) -> Iterator[Condition]:
         return iter(())
-
-    def to_text(self) -> NoReturn:
-        self._refuse("has no rules to write")
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(str(self))}</pre>"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from antrules.errors import InputError
 from antrules.model.conditions import Conjunction
 
 TIE_MARGIN = 1e-9
@@ -57,6 +58,11 @@ def probabilities(evidence: NDArray[np.float64], predictions: NDArray[np.intp]) 
     shares = np.where(leaders, ((shares * leaders).sum(axis=1, keepdims=True) - hair) / n_leaders, shares)
     shares[own] += hair[:, 0]
     return shares
+
+
+def require_class_weights(weights: tuple[float, ...] | None, n_classes: int) -> None:
+    if weights is not None and (len(weights) != n_classes or not all(1e-100 < weight < 1e100 for weight in weights)):
+        raise InputError("the class weights need a positive number for each class")
 
 
 def rounded(weights: NDArray[np.float64]) -> tuple[float, ...]:

@@ -10,7 +10,6 @@ from antrules.data.encoding import category_text
 from antrules.export.palette import colour
 from antrules.export.report.charts import bar, front_chart
 from antrules.export.report.wording import condition_words, rule_words
-from antrules.model.text.phrases import label_text
 
 if TYPE_CHECKING:
     from antrules.study.audit import Audit
@@ -63,8 +62,7 @@ def _headline(audit: "Audit") -> Iterator[str]:
 def _rules(audit: "Audit") -> Iterator[str]:
     model, training = audit.model, audit.training
     assert training.rules is not None and training.rule_classes is not None
-    method = str(model).partition("\n")[0].partition(f"{label_text(model.target.name)}. ")[2]
-    yield f"<p>{_text(method)} A blank cell meets only the condition “is missing”.</p>"
+    yield f"<p>{_text(model.listing.heading)} A blank cell meets only the condition “is missing”.</p>"
     rows = []
     for rule, words, counts in zip(
         training.rules.to_dict("records"), rule_words(model), training.rule_classes, strict=True

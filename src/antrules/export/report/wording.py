@@ -3,7 +3,6 @@
 from antrules.data.schema import Column, Kind
 from antrules.model.base import Model
 from antrules.model.conditions import Condition, Operator
-from antrules.model.rule_model import RuleModel
 from antrules.model.text.phrases import condition_text, quote
 
 _WORDS = {
@@ -26,10 +25,12 @@ _DATE_WORDS = {
 
 def rule_words(model: Model) -> list[list[str]]:
     """Each rule's conditions, in words where they are plain tests. The default has none."""
-    if not isinstance(model, RuleModel) or model.kind == "predicate-rules":
-        return [[text] if text else [] for text in model.to_frame()["conditions"]]
-    entries = model.listing.entries
-    return [[condition_words(model.schema[test.column], test) for test in entry.tests] for entry in entries]
+    return [
+        [condition_words(model.schema[test.column], test) for test in entry.tests]
+        if entry.tests or not entry.conditions
+        else [entry.conditions]
+        for entry in model.listing.entries
+    ]
 
 
 def condition_words(column: Column, test: Condition, highest: Condition | None = None) -> str:

@@ -43,7 +43,10 @@ class FuzzyTest(NamedTuple):
             is_sound = condition.operator in _SIGNS and type(self.limit) is type(condition.value)
             is_sound = is_sound and 0 <= _SIGNS[condition.operator] * (condition.cut - self.limit_number) < math.inf
         if not is_sound:
-            raise InputError(f"a fuzzy test of {column.name!r} with '{condition.operator}' is not well formed")
+            raise InputError(
+                f"a fuzzy test of {column.name!r} with '{condition.operator}' is not well formed: "
+                "only <= and >= fade, and to a value beyond their bound"
+            )
 
 
 class Norm(NamedTuple):
@@ -95,7 +98,8 @@ class Activator:
     """
 
     def __init__(self, schema: Schema, rules: Sequence[Sequence[FuzzyTest]], norm: str) -> None:
-        self._schema, self._norm = schema, norm
+        self._schema = schema
+        self._norm = norm
         self._sizes = np.array([1 + len(tests) for tests in rules], np.intp)
         self._starts = self._sizes.cumsum() - self._sizes
         flat = [test for tests in rules for test in (None, *tests)]
@@ -105,17 +109,25 @@ class Activator:
             if test is not None:
                 condition = test.condition
                 (crisp[test] if test.limit is None else bounds[condition.column, condition.operator]).append(at)
-        self._crisp, self._sloped = dict(crisp), {}
-        self._cores, self._limits = np.full(len(flat), -math.inf), np.zeros(len(flat))
-        self._lines, self._or_missing = np.zeros(len(flat), np.intp), np.zeros(len(flat), bool)
+        self._crisp = dict(crisp)
+        self._sloped: dict[tuple[str, float], Positions] = {}
+        self._cores = np.full(len(flat), -math.inf)
+        self._limits = np.zeros(len(flat))
+        self._lines = np.zeros(len(flat), np.intp)
+        self._or_missing = np.zeros(len(flat), bool)
         for line, ((name, operator), members) in enumerate(bounds.items(), 1):
             conditions, limits, or_missing = zip(*map(flat.__getitem__, members), strict=True)
-            knots, sign = ([condition.value for condition in conditions], limits), _SIGNS[operator]
+            cores = [condition.value for condition in conditions]
             if schema[name].kind is Kind.DATE:
-                knots = (list(map(to_microseconds, knots[0])), tuple(map(to_microseconds, limits)))
-            self._sloped[name, sign] = tests = np.array(members)
-            self._cores[tests], self._limits[tests] = sign * np.array(knots)
-            self._lines[tests], self._or_missing[tests] = line, or_missing
+                cores = list(map(to_microseconds, cores))
+                limits = tuple(map(to_microseconds, limits))
+            sign = _SIGNS[operator]
+            tests = np.array(members)
+            self._sloped[name, sign] = tests
+            self._cores[tests] = sign * np.array(cores)
+            self._limits[tests] = sign * np.array(limits)
+            self._lines[tests] = line
+            self._or_missing[tests] = or_missing
 
     def blocks(self, values: Mapping[str, Values], n_rows: int) -> Iterator[Activations]:
         """The activations for one block of rows after another, so that memory stays small."""
@@ -132,7 +144,8 @@ class Activator:
         starts = sizes.cumsum() - sizes
         tests = np.arange(sizes.sum()) + np.repeat(self._starts[rules] - starts, sizes)
         cells = lines[self._lines[tests], np.repeat(rows, sizes)]
-        memberships, on_slope = np.ones(len(tests)), np.flatnonzero(cells < self._cores[tests])
+        memberships = np.ones(len(tests))
+        on_slope = np.flatnonzero(cells < self._cores[tests])
         limits = self._limits[tests[on_slope]]
         memberships[on_slope] = (cells[on_slope] - limits) / (self._cores[tests[on_slope]] - limits)
         degrees = all_of(self._norm, memberships, starts)

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct, convert
+
 from antrules.data.schema import Kind, Schema
 from antrules.errors import InputError
 from antrules.model.conditions import Condition
@@ -37,6 +39,11 @@ class Call:
     @property
     def size(self) -> int:
         return condition_count(self)
+
+
+class _CallRecord(Struct):
+    function: str
+    of: list[Any]
 
 
 Predicate = Call | Condition
@@ -156,12 +163,10 @@ def expression_record(expression: Expression) -> Any:
 
 def parse_expression(record: Any, schema: Schema) -> Expression:
     if not isinstance(record, dict):
-        return record if isinstance(record, str) else records.parse_number(record)
+        return record if isinstance(record, str) else convert(record, float)
     if "function" in record:
-        arguments = records.expect(record["of"], list)
-        return call(record["function"], *(parse_expression(argument, schema) for argument in arguments))
+        found = convert(record, _CallRecord)
+        return call(found.function, *(parse_expression(argument, schema) for argument in found.of))
     if "operator" in record:
-        return records.parse_condition(record, schema)
-    if "layer" in record:
-        return Layer(records.expect(record["layer"], str))
-    return Name(records.expect(record["column"], str))
+        return convert(record, records.ConditionRecord).condition(schema)
+    return Layer(convert(record["layer"], str)) if "layer" in record else Name(convert(record["column"], str))

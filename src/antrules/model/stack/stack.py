@@ -1,44 +1,72 @@
 """Stages of trees and fuzzy rules. Later stages test the answers of earlier ones, and all have a say."""
 
-import json
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from operator import methodcaller
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct, convert
 from numpy.typing import NDArray
 
 from antrules.data.encoding import Values, encode_table, locate_columns
 from antrules.data.frames import Frame, as_frame
 from antrules.data.schema import Schema, Target
+from antrules.model.answers import labelled_rows
 from antrules.model.base import Classifier
 from antrules.model.conditions import Condition
 from antrules.model.fuzzy.memberships import Floats
 from antrules.model.fuzzy.rules import FuzzyRules
-from antrules.model.rules import probabilities
+from antrules.model.listing import Entry, Listing
+from antrules.model.rules import probabilities, require_class_weights
 from antrules.model.stack.stages import (
     DECIMALS,
     Group,
     Member,
     Stage,
     group_mean,
-    mean,
+    group_shares,
+    member_rules,
     member_shares,
     new_values,
     stack_answer,
     widened,
 )
 from antrules.model.storage import records
-from antrules.model.text.legend import legend
+from antrules.model.text.page import RECOUNTED
 from antrules.model.text.phrases import label_text, number_text, per_class_text, quote
 from antrules.model.trees.models import DecisionTree
 
 _MEMBER_KINDS: dict[str, type[Member]] = {DecisionTree.kind: DecisionTree, FuzzyRules.kind: FuzzyRules}
-_SHARED_COLUMNS = ["rule", "conditions", "n_conditions", "prediction", "training_rows"]
+
+MEANS = (
+    "A group's probabilities are the mean of its members'. A stage's are the weighted mean of its groups'.",
+    "The ensemble's are the mean of its stages'.",
+)
+ROUNDING = f"A group's columns hold its probabilities, to {DECIMALS} decimals with halves rounded up."
+CLASS_WEIGHTS = "Multiply the ensemble's probabilities by the class weights:"
+TIES = "A tie in the ensemble goes to the first of:"
+MEMBERS = "The lines below apply within each member."
+
+
+class _MemberRecord(Struct):
+    kind: str
+    model: dict[str, Any]
+
+
+class _GroupRecord(Struct):
+    name: str
+    weight: float
+    columns: tuple[str, ...]
+    members: list[_MemberRecord]
+
+
+class _StackRecord(Struct):
+    target: dict[str, Any]
+    class_weights: tuple[float, ...] | None
+    stages: list[list[_GroupRecord]]
 
 
 class Seat(NamedTuple):
@@ -50,7 +78,7 @@ class Seat(NamedTuple):
     offset: int
 
 
-class Outcome(NamedTuple):
+class _Answers(NamedTuple):
     values: dict[str, Values]  # the added columns too
     shares: Floats
     winners: NDArray[np.intp]
@@ -68,9 +96,24 @@ class Stack(Classifier):
     class_weights: tuple[float, ...] | None = None
     origin: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        require_class_weights(self.class_weights, len(self.target.classes))
+        if not (self.stages and all(self.stages)):
+            raise ValueError("a stack needs stages, each with groups")
+        groups = [group for stage in self.stages for group in stage]
+        for group in groups:
+            if fault := group.fault(self.target) if group.members else "a group needs members":
+                raise ValueError(fault)
+        names = [*self.schema.positions, *(name for group in groups for name in group.columns)]
+        if len(set(names)) < len(names):
+            raise ValueError("the columns of each group need new names")
+        if len({seat.model.class_weights for seat in self.members if isinstance(seat.model, DecisionTree)}) > 1:
+            raise ValueError("the trees need the same class weights, since one note gives them")
+
     @cached_property
     def members(self) -> tuple[Seat, ...]:
-        seats, offset = [], 0
+        seats = []
+        offset = 0
         for number, stage in enumerate(self.stages, 1):
             for group in stage:
                 for model in group.members:
@@ -82,7 +125,12 @@ class Stack(Classifier):
         return (condition for seat in self.members for condition in seat.model.all_conditions())
 
     def with_schema(self, schema: Schema) -> Self:
-        return self.from_dict(json.loads(json.dumps(self.to_dict())), schema, self.origin)
+        stages = []
+        known = widened(schema, ())
+        for stage in self.stages:
+            stages.append(tuple(_with_members(group, methodcaller("with_schema", known)) for group in stage))
+            known = widened(known, [name for group in stage for name in group.columns])
+        return replace(self, schema=schema, stages=tuple(stages))
 
     @property
     def n_rules(self) -> int:
@@ -112,42 +160,45 @@ class Stack(Classifier):
     def explain(self, table: Any) -> pd.DataFrame:
         """The rule is that of the first `member` among those that give the predicted class the highest probability."""
         frame = as_frame(table)
-        (values, shares, winners), each_row = self._run(frame), np.arange(frame.n_rows)
-        speakers, highest = np.zeros(frame.n_rows, np.intp), np.full(frame.n_rows, -1.0)
-        for number, seat in enumerate(self.members, 1):
-            backing = member_shares(seat.model, values, frame.n_rows)[each_row, winners]
-            speakers[backing > highest], highest = number, np.maximum(highest, backing)
-        expanded = self._expanded(frame, values)
-        rules, texts = np.zeros(frame.n_rows, np.intp), np.empty(frame.n_rows, object)
-        for number in np.unique(speakers).tolist():
-            own = speakers == number
-            *_, model, offset = self.members[number - 1]
-            cited, which = np.unique(model.explain(expanded[own])["rule"], return_inverse=True)
-            rules[own] = cited[which] + offset
-            texts[own] = np.array([model.rule_text(rule - 1) for rule in cited.tolist()], object)[which]
-        columns = {"prediction": self.classes[winners], "rule": rules, "text": pd.Categorical(texts)}
-        return pd.DataFrame({**columns, "member": speakers, "probability": shares[each_row, winners]}, frame.index)
+        values, shares, winners = self._run(frame)
+        speakers = self._speakers(values, winners)
+        rules = np.zeros(frame.n_rows, np.intp)
+        texts = np.empty(frame.n_rows, object)
+        for position in np.unique(speakers).tolist():
+            seat = self.members[position]
+            (rows,) = (speakers == position).nonzero()
+            own = {name: values[name][rows] for name in seat.model.used_columns}
+            cited, which = np.unique(member_rules(seat.model, own, len(rows)), return_inverse=True)
+            rules[rows] = seat.offset + cited[which]
+            texts[rows] = np.array([seat.model.listing.entries[at].text for at in cited.tolist()], object)[which]
+        columns = {"prediction": self.classes[winners], "rule": rules + 1, "text": pd.Categorical(texts)}
+        backing = {"member": speakers + 1, "probability": shares[np.arange(frame.n_rows), winners]}
+        return pd.DataFrame(columns | backing, frame.index)
 
-    def to_frame(self) -> pd.DataFrame:
-        parts = []
-        for number, (stage, group, model, offset) in enumerate(self.members, 1):
-            own = model.to_frame()[_SHARED_COLUMNS]
-            parts.append(own.assign(rule=own["rule"] + offset, stage=stage, group=group.name, member=number))
-        return pd.concat(parts, ignore_index=True)
+    def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
+        """Stage by stage: each is counted on the answers that the recounted stages before it give."""
+        rows = labelled_rows(self.schema, self.used_columns, self.target, table, labels, sample_weight)
+        stages = []
+        for stage in self.stages:
+            stages.append(tuple(_with_members(group, methodcaller("counted", rows)) for group in stage))
+            for group in stages[-1]:
+                added = new_values(group.columns, group_shares(group, rows.values, len(rows.classes)))
+                rows = rows._replace(values={**rows.values, **added})
+        return replace(self, stages=tuple(stages), origin={**self.origin, RECOUNTED: True})
 
-    def __str__(self) -> str:
+    @cached_property
+    def listing(self) -> Listing:
         size = f"{len(self.stages)} stage(s) and {len(self.members)} members"
-        lines = [f"An ensemble for {quote(self.target.name)}, with {size}. The likeliest class wins."]
-        notes, width = dict.fromkeys(self._notes()), len(str(self.n_rules)) + 1
-        for (stage, _), numbered in groupby(enumerate(self.members, 1), lambda at: (at[1].stage, at[1].group.name)):
-            seats = dict(numbered)
-            lines += ["", self._group_heading(stage, seats[min(seats)].group)]
-            for number, seat in seats.items():
-                heading, rules, footer = str(seat.model).split("\n\n")
-                lines += ["", f"Member {number}. {heading}", *_renumbered(rules, seat, width)]
-                described = set(legend(seat.model.schema, set(seat.model.used_columns)))
-                notes |= dict.fromkeys(note for note in footer.split("\n") if note not in described)
-        return "\n".join([*lines, "", *notes, *legend(self.schema, set(self.used_columns))])
+        heading = f"An ensemble for {quote(self.target.name)}, with {size}. The likeliest class wins."
+        sizes = [seat.model.n_rules for seat in self.members]
+        columns = {
+            name: np.concatenate([seat.model.listing.columns[name] for seat in self.members])
+            for name in ("prediction", "training_rows")
+        }
+        columns["stage"] = np.repeat([seat.stage for seat in self.members], sizes)
+        columns["group"] = np.repeat([seat.group.name for seat in self.members], sizes)
+        columns["member"] = np.repeat(np.arange(1, len(sizes) + 1), sizes)
+        return Listing(heading, list(self._entries()), list(dict.fromkeys(self._notes())), columns)
 
     def __repr__(self) -> str:
         return f"<Stack for {self.target.name!r}: {len(self.stages)} stages, {self.n_rules} rules>"
@@ -158,25 +209,35 @@ class Stack(Classifier):
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any], schema: Schema, origin: Mapping[str, Any]) -> Self:
-        target, stages, known = records.parse_target(content["target"]), [], widened(schema, ())
-        for record in records.expect(content["stages"], list):
-            stages.append(tuple(_parse_group(group, known, target) for group in records.expect(record, list)))
-            known = widened(known, [name for group in stages[-1] for name in group.columns])
-        if not (stages and all(stages)) or len(known.positions) < len(known.columns):
-            raise ValueError("a stack needs stages, each with groups whose columns have new names")
-        weights = None if content["class_weights"] is None else records.parse_numbers(content["class_weights"])
-        if weights is not None and (len(weights) != len(target.classes) or not all(0 < w < math.inf for w in weights)):
-            raise ValueError("the class weights need a positive number for each class")
-        return cls(schema, target, tuple(stages), weights, origin)
+        found = convert(content, _StackRecord)
+        stages = []
+        known = widened(schema, ())
+        for stage in found.stages:
+            stages.append(tuple(_parse_group(group, known) for group in stage))
+            known = widened(known, [name for group in stage for name in group.columns])
+        return cls(schema, records.parse_target(found.target), tuple(stages), found.class_weights, origin)
 
-    def _run(self, frame: Frame) -> Outcome:
-        values, answers = encode_table(self.schema, frame, self.used_columns), []
+    def _run(self, frame: Frame) -> _Answers:
+        values = encode_table(self.schema, frame, self.used_columns)
+        answers = []
         for number, stage in enumerate(self.stages, 1):
-            groups = [mean(member_shares(model, values, frame.n_rows) for model in group.members) for group in stage]
+            groups = [group_shares(group, values, frame.n_rows) for group in stage]
             answers.append(group_mean(groups, [group.weight for group in stage]))
-            for group, shares in zip(stage, groups, strict=True):
-                values |= new_values(group.columns, shares) if number < len(self.stages) else {}
-        return Outcome(values, *stack_answer(answers, self.class_weights))
+            if number < len(self.stages):
+                for group, shares in zip(stage, groups, strict=True):
+                    values |= new_values(group.columns, shares)
+        return _Answers(values, *stack_answer(answers, self.class_weights))
+
+    def _speakers(self, values: Mapping[str, Values], winners: NDArray[np.intp]) -> NDArray[np.intp]:
+        """For each row, the position of the first member among those that back its class most."""
+        n_rows = len(winners)
+        speakers = np.zeros(n_rows, np.intp)
+        highest = np.full(n_rows, -1.0)
+        for position, seat in enumerate(self.members):
+            backing = member_shares(seat.model, values, n_rows)[np.arange(n_rows), winners]
+            speakers[backing > highest] = position
+            highest = np.maximum(highest, backing)
+        return speakers
 
     def _expanded(self, frame: Frame, values: Mapping[str, Values]) -> pd.DataFrame:
         places = locate_columns(self.schema, frame, self.used_columns)
@@ -184,27 +245,37 @@ class Stack(Classifier):
         expanded = pd.DataFrame({**values, **given}, pd.RangeIndex(frame.n_rows))
         return expanded if frame.index is None else expanded.set_axis(frame.index)
 
+    def _entries(self) -> Iterator[Entry]:
+        group = None
+        for number, seat in enumerate(self.members, 1):
+            before: tuple[str, ...] = ("", f"Member {number}. {seat.model.listing.heading}")
+            if seat.group is not group:
+                group = seat.group
+                before = ("", self._group_heading(seat.stage, group), *before)
+            first, *others = seat.model.listing.entries
+            yield replace(first, before=before)
+            yield from others
+
     def _group_heading(self, stage: int, group: Group) -> str:
-        gives = f" It gives the columns {', '.join(map(quote, group.columns))}." * (stage < len(self.stages))
-        return f"Stage {stage}, group {quote(group.name)}, weight {number_text(group.weight)}.{gives}"
+        heading = f"Stage {stage}, group {quote(group.name)}, weight {number_text(group.weight)}."
+        if stage == len(self.stages):
+            return heading
+        return f"{heading} It gives the columns {', '.join(map(quote, group.columns))}."
 
     def _notes(self) -> Iterator[str]:
-        yield "A group's probabilities are the mean of its members'. A stage's are the weighted mean of its groups'."
-        yield "The ensemble's are the mean of its stages'."
+        yield from MEANS
         if len(self.stages) > 1:
-            yield f"A group's columns hold its probabilities, to {DECIMALS} decimals with halves rounded up."
+            yield ROUNDING
         if self.class_weights:
-            weights = per_class_text(self.target.classes, self.class_weights)
-            yield f"Multiply the ensemble's probabilities by the class weights: {weights}"
-        yield f"A tie in the ensemble goes to the first of: {', '.join(map(label_text, self.target.classes))}"
-        yield "The lines below apply within each member."
+            yield f"{CLASS_WEIGHTS} {per_class_text(self.target.classes, self.class_weights)}"
+        yield f"{TIES} {', '.join(map(label_text, self.target.classes))}"
+        yield MEMBERS
+        for seat in self.members:
+            yield from seat.model.notes(bool(self.origin.get(RECOUNTED)))
 
 
-def _renumbered(rules: str, seat: Seat, width: int) -> Iterator[str]:
-    margin = len(str(seat.model.n_rules)) + 1
-    for line in rules.split("\n"):
-        number = line[:margin].strip(" .")
-        yield (f"{int(number) + seat.offset}." if number else "").rjust(width) + line[margin:]
+def _with_members(group: Group, changed: Callable[[Member], Member]) -> Group:
+    return group._replace(members=tuple(map(changed, group.members)))
 
 
 def _group_record(group: Group) -> records.Record:
@@ -212,11 +283,6 @@ def _group_record(group: Group) -> records.Record:
     return {"name": group.name, "weight": group.weight, "columns": group.columns, "members": members}
 
 
-def _parse_group(record: records.Record, schema: Schema, target: Target) -> Group:
-    entries, columns = records.expect(record["members"], list), records.parse_texts(record["columns"])
-    members = tuple(_MEMBER_KINDS[entry["kind"]].from_dict(entry["model"], schema, {}) for entry in entries)
-    if not members or len(columns) != len(target.classes) or any(member.target != target for member in members):
-        raise ValueError("a group needs members with the same classes, and a column for each class")
-    if not 1e-100 < (weight := records.parse_number(record["weight"])) < 1e100:
-        raise ValueError("a group's weight must be a positive number")
-    return Group(records.expect(record["name"], str), weight, members, columns)
+def _parse_group(record: _GroupRecord, schema: Schema) -> Group:
+    members = tuple(_MEMBER_KINDS[member.kind].from_dict(member.model, schema, {}) for member in record.members)
+    return Group(record.name, record.weight, members, record.columns)

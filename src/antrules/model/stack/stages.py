@@ -1,15 +1,17 @@
 """One stage of a stack: groups of trees or of fuzzy rules, whose answers are averaged."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from antrules.data.encoding import Values
-from antrules.data.schema import Column, Kind, Schema
+from antrules.data.schema import Column, Kind, Schema, Target
 from antrules.model.fuzzy.memberships import Floats, Positions
 from antrules.model.fuzzy.rules import FuzzyRules
 from antrules.model.rules import TIE_MARGIN
+from antrules.model.text.phrases import label_text
 from antrules.model.trees.models import DecisionTree
 
 Member = DecisionTree | FuzzyRules
@@ -26,6 +28,13 @@ class Group(NamedTuple):
     members: tuple[Member, ...]
     columns: tuple[str, ...]
 
+    def fault(self, target: Target) -> str | None:
+        if len(self.columns) != len(target.classes):
+            return "a group gives one column for each class"
+        if any(member.target != target for member in self.members):
+            return "a group's members need the ensemble's classes"
+        return None if 1e-100 < self.weight < 1e100 else "a group's weight must be a positive number"
+
 
 Stage = tuple[Group, ...]
 
@@ -36,10 +45,22 @@ def member_shares(member: Member, values: Mapping[str, Values], n_rows: int) -> 
     return member.judge(values, n_rows).totals
 
 
+def member_rules(member: Member, values: Mapping[str, Values], n_rows: int) -> Positions:
+    """The position of the rule that the member reports for each row."""
+    if isinstance(member, FuzzyRules):
+        return member.verdicts(values, n_rows).rules
+    return member.deciding(member.judge(values, n_rows))
+
+
+def group_shares(group: Group, values: Mapping[str, Values], n_rows: int) -> Floats:
+    return mean(member_shares(member, values, n_rows) for member in group.members)
+
+
 def mean(parts: Iterable[Floats]) -> Floats:
     """Added one after another, so that a row's answer does not depend on how many rows there are."""
     rest = iter(parts)
-    total, size = np.array(next(rest), order="C"), 1
+    total = np.array(next(rest), order="C")
+    size = 1
     for part in rest:
         total += part
         size += 1
@@ -68,3 +89,10 @@ def stack_answer(stages: Sequence[Floats], class_weights: tuple[float, ...] | No
 
 def widened(schema: Schema, names: Sequence[str]) -> Schema:
     return Schema((*schema.columns, *(Column(name, Kind.NUMBER) for name in names)))
+
+
+def column_names(schema: Schema, target: Target, stage: int, group: str) -> tuple[str, ...]:
+    """Such as stage1.trees.P(yes), with underscores in front if the table has such a column already."""
+    names = [f"stage{stage}.{group}.P({label_text(label)})" for label in target.classes]
+    choices = (tuple("_" * extra + name for name in names) for extra in count())
+    return next(choice for choice in choices if schema.positions.keys().isdisjoint(choice))

@@ -13,8 +13,10 @@ from antrules.errors import InputError
 from antrules.io.files import FilePath
 from antrules.model.base import Model
 from antrules.model.combiners.first_match import FIRST_MATCH
+from antrules.model.fuzzy.reading import read_fuzzy_rules
 from antrules.model.fuzzy.rules import FuzzyRules
 from antrules.model.kinds import RULE_KINDS
+from antrules.model.stack.reading import read_stack
 from antrules.model.stack.stack import Stack
 from antrules.model.storage.columns import parse_schema
 from antrules.model.storage.records import Record
@@ -22,12 +24,19 @@ from antrules.model.storage.rule_models import parse_rule_model, read_rule_model
 from antrules.model.storage.saving import FORMAT, VERSION
 from antrules.model.text.page import Page
 from antrules.model.trees.models import ClassTrees, DecisionTree
+from antrules.model.trees.reading import read_class_trees, read_tree
 
 _PARSERS: dict[str, Callable[[Record, Schema, Mapping[str, Any]], Model]] = {
     **{kind.name: partial(parse_rule_model, kind.name) for kind in RULE_KINDS},
     **{kind.kind: kind.from_dict for kind in (FuzzyRules, DecisionTree, ClassTrees, Stack)},
 }
-_READERS: tuple[Callable[[Page], Model | None], ...] = (read_rule_model,)
+_READERS: tuple[Callable[[Page], Model | None], ...] = (
+    read_rule_model,
+    read_tree,
+    read_class_trees,
+    read_fuzzy_rules,
+    read_stack,
+)
 
 
 class _Header(Struct):

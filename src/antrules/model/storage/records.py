@@ -3,13 +3,28 @@
 import math
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
+
+from msgspec import Struct, convert
 
 from antrules.data.schema import Kind, Label, Schema, Target
-from antrules.model.conditions import Condition, Conjunction, Operator
+from antrules.model.conditions import Condition, Conjunction, Operator, Value
 
 Record = Mapping[str, Any]
-Expected = TypeVar("Expected")
+
+
+class _TargetRecord(Struct):
+    name: str
+    classes: tuple[Label, ...]
+
+
+class ConditionRecord(Struct):
+    column: str
+    operator: Operator
+    value: float | str | tuple[str, ...] | None
+
+    def condition(self, schema: Schema) -> Condition:
+        return Condition(self.column, self.operator, parse_value(self.value, schema[self.column].kind))
 
 
 def target_record(target: Target) -> Record:
@@ -17,13 +32,12 @@ def target_record(target: Target) -> Record:
 
 
 def parse_target(record: Record) -> Target:
-    classes = expect(record["classes"], list)
-    if not all(isinstance(label, Label) for label in classes):
-        raise ValueError("a class must be text, a number, true or false")
-    if any(isinstance(label, float) and not math.isfinite(label) for label in classes):
+    found = convert(record, _TargetRecord)
+    if any(isinstance(label, float) and not math.isfinite(label) for label in found.classes):
         raise ValueError("a class cannot be infinite")
-    _require_distinct(classes, "class")
-    return Target(expect(record["name"], str), tuple(classes))
+    if len(set(found.classes)) < len(found.classes):
+        raise ValueError("a class is listed twice")
+    return Target(found.name, found.classes)
 
 
 def parse_class(label: Any, target: Target) -> int:
@@ -37,45 +51,16 @@ def conjunction_record(conjunction: Conjunction) -> list[Record]:
 
 
 def parse_conjunction(records: Any, schema: Schema) -> Conjunction:
-    return tuple(parse_condition(record, schema) for record in expect(records, list))
+    return tuple(found.condition(schema) for found in convert(records, list[ConditionRecord]))
 
 
 def condition_record(condition: Condition) -> Record:
-    value = condition.value.isoformat() if isinstance(condition.value, datetime) else condition.value
-    return {"column": condition.column, "operator": condition.operator.value, "value": value}
+    return {"column": condition.column, "operator": condition.operator.value, "value": value_record(condition.value)}
 
 
-def parse_condition(record: Record, schema: Schema) -> Condition:
-    column, value = schema[expect(record["column"], str)], record["value"]
-    if isinstance(value, list):
-        value = parse_texts(value)
-    elif value is not None and column.kind is Kind.DATE:
-        value = datetime.fromisoformat(value)
-    elif value is not None and not isinstance(value, str):
-        value = parse_number(value)
-    return Condition(column.name, Operator(record["operator"]), value)
+def value_record(value: Value) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
-def parse_number(value: Any) -> float:
-    return parse_numbers([value])[0]
-
-
-def parse_numbers(values: Any) -> tuple[float, ...]:
-    if not all(type(value) in (int, float) for value in expect(values, list)):
-        raise TypeError(f"expected numbers, found {values!r:.60}")
-    return tuple(map(float, values))
-
-
-def expect(value: Any, kind: type[Expected]) -> Expected:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected {kind.__name__}, found {value!r:.60}")
-    return value
-
-
-def parse_texts(values: Any) -> tuple[str, ...]:
-    return tuple(expect(value, str) for value in expect(values, list))
-
-
-def _require_distinct(values: list[Any], what: str) -> None:
-    if len(set(values)) < len(values):
-        raise ValueError(f"a {what} is listed twice")
+def parse_value(value: Value, kind: Kind) -> Value:
+    return datetime.fromisoformat(value) if kind is Kind.DATE and isinstance(value, str) else value

@@ -1,29 +1,40 @@
 """Writing a model file: versioned JSON, or the printed text."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
+from antrules.data.schema import Schema
 from antrules.errors import InputError
 from antrules.io.files import FilePath, atomic_write, check_suffix
 from antrules.model.storage.columns import schema_record
-
-if TYPE_CHECKING:
-    from antrules.model.base import Model
 
 FORMAT = "antrules-model"
 VERSION = 2
 TEXT_SUFFIXES = (".txt", ".rules")
 
 
-def save(model: "Model", path: FilePath) -> None:
+class Saveable(Protocol):
+    schema: Schema
+    origin: Mapping[str, Any]
+
+    @property
+    def kind(self) -> str: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def to_text(self) -> str: ...
+
+
+def save(model: Saveable, path: FilePath) -> None:
     check_suffix(path, "a model", (".json", *TEXT_SUFFIXES))
     text = model.to_text() + "\n" if Path(path).suffix.lower() in TEXT_SUFFIXES else to_json(model)
     with atomic_write(path) as stream:
         stream.write(text)
 
 
-def to_json(model: "Model") -> str:
+def to_json(model: Saveable) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,

@@ -102,7 +102,9 @@ class Legend:
         return condition
 
     def read_columns(self, line: Line) -> None:
-        columns = line.series(lambda: _read_column(line))
+        self.add(line.series(lambda: _read_column(line)))
+
+    def add(self, columns: list[Column]) -> None:
         require_distinct([*self._columns, *(column.name for column in columns)])
         self._columns |= {column.name: column for column in columns}
         self._open |= {column.name for column in columns if column.kind is Kind.CATEGORY}

@@ -1,6 +1,7 @@
 """A rules text that is being read: its heading, its rules and the notes under them."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
@@ -44,7 +45,22 @@ class Page:
         self.notes(legend.SPELLINGS, self._legend.read_spellings)
         self.notes(legend.BLANKS, self._legend.read_blanks)
         if any(line.accept(RECOUNTED) for line in self.take(BRACKETS)):
-            self.origin[RECOUNTED] = True
+            self.mark_recounted()
+
+    def mark_recounted(self) -> None:
+        self.origin[RECOUNTED] = True
+
+    def add_numbers(self, line: Line, names: Sequence[str]) -> None:
+        """Let later rules test these number columns, which the model itself works out."""
+        try:
+            self._legend.add([Column(name, Kind.NUMBER) for name in names])
+        except InputError as error:
+            raise line.error(f"the columns that come before this line clash: {error}") from error
+
+    def named_in(self, heading: str) -> str | None:
+        """The name that stands for {} in this heading, or None if the page has another."""
+        title = "(.*)".join(map(re.escape, heading.split("{}")))
+        return self.target_name(title) if re.fullmatch(title, self.heading.text) else None
 
     def target_name(self, title: str) -> str:
         """The name in the heading, which is the first group of the pattern."""
@@ -56,6 +72,11 @@ class Page:
         """What follows these words, in each line that starts with them."""
         numbers = [number for number, text in self._lines.items() if text.startswith(start)]
         return [Line(number, self._lines.pop(number).removeprefix(start)) for number in numbers]
+
+    def take_matching(self, start: re.Pattern[str], within: range | None = None) -> list[Line]:
+        """The whole of each line that starts with this pattern."""
+        numbers = [number for number in self._numbers(within) if start.match(self._lines[number])]
+        return [Line(number, self._lines.pop(number)) for number in numbers]
 
     def skip(self, *sentences: str) -> None:
         """Pass over the lines that only explain."""
@@ -97,8 +118,8 @@ class Page:
         rules: list[Item] = []
         last = self.heading.number if within is None else within.start
         is_ended = False
-        for number, text in list(self._lines.items()):
-            if (within is not None and number not in within) or not (found := _RULE.fullmatch(text)):
+        for number in self._numbers(within):
+            if not (found := _RULE.fullmatch(self._lines[number])):
                 continue
             del self._lines[number]
             if found[1]:
@@ -135,8 +156,18 @@ class Page:
     def column(self, name: str) -> Column:
         return self._legend.column(name)
 
-    def _conditions(self, line: Line) -> Sequence[Condition]:
+    def comparison(self, line: Line, column: Column) -> Condition:
+        """What follows a column's name."""
+        return self._legend.admit(_comparison(line, column))
+
+    def comparisons(self, line: Line) -> Conjunction:
         """One comparison, or the two of an interval."""
+        return tuple(map(self._legend.admit, self._conditions(line)))
+
+    def _numbers(self, within: range | None) -> list[int]:
+        return [number for number in self._lines if within is None or number in within]
+
+    def _conditions(self, line: Line) -> Sequence[Condition]:
         if line.next_kind not in ("number", "date"):
             return [_comparison(line, self._legend.column(line.name()))]
         low: float | datetime = line.numeral() if line.next_kind == "number" else line.date()
@@ -145,6 +176,12 @@ class Page:
         column = self._legend.column(line.name())
         lower = Condition(column.name, Operator.AT_LEAST if inclusive else Operator.ABOVE, low)
         return [lower, _comparison(line, column)]
+
+
+def sections(headings: Sequence[Line], end: int = sys.maxsize) -> list[tuple[Line, range]]:
+    """Each subheading, with the numbers of the lines from it to the next."""
+    ends = [*(line.number for line in headings[1:]), end]
+    return [(line, range(line.number, stop)) for line, stop in zip(headings, ends, strict=False)]
 
 
 def _evenly_spaced(line: str) -> str:

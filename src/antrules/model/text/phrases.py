@@ -45,7 +45,7 @@ def conjunction_text(schema: Schema, conjunction: Conjunction) -> str:
         column = schema[condition.column]
         text = condition_text(column, condition)
         if previous and _is_interval(previous, condition):
-            parts[-1] = f"{_value_text(column, previous)} {_MIRRORED[previous.operator]} {text}"
+            parts[-1] = f"{value_text(column, previous)} {_MIRRORED[previous.operator]} {text}"
         else:
             parts.append(text)
     return " AND ".join(parts)
@@ -53,7 +53,7 @@ def conjunction_text(schema: Schema, conjunction: Conjunction) -> str:
 
 def condition_text(column: Column, condition: Condition) -> str:
     test = f"{quote(condition.column)} {condition.operator}"
-    return test if condition.value is None else f"{test} {_value_text(column, condition)}"
+    return test if condition.value is None else f"{test} {value_text(column, condition)}"
 
 
 def _is_interval(first: Condition, second: Condition) -> bool:
@@ -61,7 +61,7 @@ def _is_interval(first: Condition, second: Condition) -> bool:
     return is_pair and first.operator in LOWER_BOUNDS and second.operator in UPPER_BOUNDS
 
 
-def _value_text(column: Column, condition: Condition) -> str:
+def value_text(column: Column, condition: Condition) -> str:
     value = condition.value
     if isinstance(value, tuple):
         return "{" + ", ".join(value_name(column, category) for category in value) + "}"

@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn, Self, TypeVar
 
 from antrules.data.schema import Label
 from antrules.errors import InputError, unknown_name
+from antrules.model.rules import require_class_weights
 from antrules.model.text.phrases import WORD, label_text
 
 Item = TypeVar("Item")
@@ -114,6 +115,16 @@ class Line:
             return int(text) if re.fullmatch("[-+]?[0-9]{1,400}", text) else number
         return True if self.accept("true") else False if self.accept("false") else self.name()
 
+    def labels(self) -> tuple[Label, ...]:
+        """One class or more, between commas."""
+        labels = self.series(self.label) or [self.label()]
+        require_distinct(labels)
+        return tuple(labels)
+
+    def expect_labels(self, expected: Sequence[Label]) -> None:
+        if self.labels() != tuple(expected):
+            raise InputError(f"this order follows from the rest of the text: {', '.join(map(label_text, expected))}")
+
     def class_position(self, classes: Sequence[Label]) -> int:
         written = self._ahead[-1].text
         label = self.label()
@@ -159,6 +170,18 @@ class Line:
     def class_figures(self, classes: Sequence[Label]) -> tuple[float, ...]:
         figures = self.figures(lambda: self.class_position(classes))
         return tuple(figures.get(position, 0.0) for position in range(len(classes)))
+
+    def class_weights(self, classes: Sequence[Label]) -> tuple[float, ...]:
+        weights = self.class_figures(classes)
+        require_class_weights(weights, len(classes))
+        return weights
+
+    def rest(self) -> "Line":
+        """What is left of the line, to be read later. This line is then used up."""
+        rest = Line(self.number, "")
+        rest._ahead = self._ahead
+        self._ahead = [_END]
+        return rest
 
     def _take(self, expected: str, *kinds: str) -> str:
         if self.next_kind not in kinds:

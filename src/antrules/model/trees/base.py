@@ -3,9 +3,10 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 
 from antrules.data.encoding import Values, encode_table
 from antrules.data.frames import as_frame
+from antrules.model.answers import LabelledRows, labelled_rows
 from antrules.model.base import Classifier
 from antrules.model.conditions import Condition, Conjunction
+from antrules.model.listing import Entry, Listing
 from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import TIE_MARGIN, probabilities
-from antrules.model.text.legend import legend
+from antrules.model.text.page import BRACKETS, RECOUNTED
 from antrules.model.text.phrases import conjunction_text, per_class_text
 from antrules.model.trees.shape import OTHERWISE, Arrival, Tree
 
@@ -27,10 +30,14 @@ TIED = TIE_MARGIN / 10
 # The key in `origin` under which instance selection says how many rows it kept.
 KEPT_ROWS = "kept_rows"
 
-_NOTES = (
-    "Brackets describe the training rows in each leaf. A leaf without any uses all those of its split.",
-    "A blank takes every branch, in proportion to the training rows under it, and the leaves' answers are blended.",
+SELECTION = "The tree was trained on a selection:"
+CLASS_WEIGHTS = "First multiply the counts by the class weights:"
+_BLANKS = (
+    "A blank takes every branch, in proportion to the training rows under it, and the leaves' answers are blended."
 )
+_OTHERWISE = f"'{OTHERWISE}' takes any value that no other branch names, even one that was never seen."
+_EMPTY_SPLIT = "A split without any rows uses those of the split above it."
+NOTES = (_BLANKS, _OTHERWISE, _EMPTY_SPLIT)
 
 
 class Verdicts(NamedTuple):
@@ -85,10 +92,14 @@ class TreeModel(Classifier):
         """A list that agrees on every row that meets no blank on its way down. A list cannot blend."""
 
     @abstractmethod
+    def counted(self, rows: LabelledRows) -> Self:
+        """The same branches, with these rows in the leaves."""
+
+    @abstractmethod
     def _rule_columns(self) -> Mapping[str, Any]: ...
 
     @abstractmethod
-    def _notes(self) -> Iterator[str]: ...
+    def _scoring_notes(self) -> Iterator[str]: ...
 
     def tree_title(self, position: int) -> str | None:
         return None
@@ -111,7 +122,7 @@ class TreeModel(Classifier):
     @property
     def n_conditions(self) -> int:
         """The tests on the way to each leaf, added up."""
-        return sum(self._leaf_depths)
+        return sum(tree.depths[node] for tree in self.trees for node in tree.leaves)
 
     @cached_property
     def used_columns(self) -> tuple[str, ...]:
@@ -149,74 +160,76 @@ class TreeModel(Classifier):
 
     def deciding_rules(self, table: Any) -> NDArray[np.intp]:
         """The position, from 0, of the leaf that is reported for each row."""
-        return self._deciding(self._verdicts(table))
+        return self.deciding(self._verdicts(table))
 
     def explain(self, table: Any) -> pd.DataFrame:
         frame = as_frame(table)
         verdicts = self._verdicts(frame)
-        rules = self._deciding(verdicts)
+        rules = self.deciding(verdicts)
         columns = {"prediction": self.classes.take(verdicts.winners), "rule": rules + 1}
         index = pd.RangeIndex(frame.n_rows) if frame.index is None else frame.index
         return pd.DataFrame({**columns, "text": self._texts(verdicts, rules)}).set_axis(index)
 
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "rule": np.arange(1, self.n_rules + 1),
-                "conditions": [conjunction_text(self.schema, path) for path in self.conjunctions],
-                "n_conditions": self._leaf_depths,
-                **self._rule_columns(),
-            }
-        )
+    def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
+        """A leaf follows its counts, so its class may change."""
+        rows = labelled_rows(self.schema, self.used_columns, self.target, table, labels, sample_weight)
+        return replace(self.counted(rows), origin={**self.origin, RECOUNTED: True})  # type: ignore[type-var]
 
-    def rule_text(self, leaf: int) -> str:
-        path, outcome = self.conjunctions[leaf], self.outcome_text(leaf)
-        return f"IF {conjunction_text(self.schema, path)} THEN {outcome}" if path else f"ALWAYS {outcome}"
+    @cached_property
+    def listing(self) -> Listing:
+        entries = [entry for position in range(len(self.trees)) for entry in self._entries(position)]
+        notes = list(self.notes(bool(self.origin.get(RECOUNTED))))
+        if KEPT_ROWS in self.origin:
+            notes.insert(0, f"{SELECTION} {self.origin[KEPT_ROWS]} rows.")
+        return Listing(self.heading, entries, notes, self._rule_columns())
 
-    def __str__(self) -> str:
-        lines, width = [self.heading], len(str(self.n_rules)) + 1
-        for position, (tree, offset) in enumerate(zip(self.trees, self.offsets, strict=True)):
-            lines += ["", *filter(None, [self.tree_title(position)])]
-            for node in range(len(tree.depths) > 1, len(tree.depths)):
-                text = "|   " * (tree.depths[node] - 1) + tree.branch_text(self.schema, node) if node else "ALWAYS"
-                if node in tree.leaves:
-                    leaf = offset + tree.leaves[node]
-                    outcome = f"{'THEN ' * bool(node)}{self.outcome_text(leaf)}  {self.figures_text(leaf)}"
-                    lines.append(f"{f'{leaf + 1}.':>{width}} {text} {outcome}")
-                else:
-                    lines.append(f"{'':>{width}} {text}")
-        return "\n".join([*lines, "", *self._footer()])
+    def notes(self, is_recounted: bool) -> Iterator[str]:
+        source = RECOUNTED if is_recounted else "training"
+        yield f"{BRACKETS} {source} rows in each leaf. A leaf without any uses all those of its split."
+        if any(tree.has_empty_split for tree in self.trees):
+            yield _EMPTY_SPLIT
+        yield _BLANKS
+        if not all(self.schema[name].is_continuous for name in self.used_columns):
+            yield _OTHERWISE
+        yield from self._scoring_notes()
+        if self.class_weights:
+            yield f"{CLASS_WEIGHTS} {per_class_text(self.target.classes, self.class_weights)}"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {self.target.name!r}: {self.n_rules} leaves, {self.n_nodes} nodes>"
-
-    @cached_property
-    def _leaf_depths(self) -> list[int]:
-        return [tree.depths[node] for tree in self.trees for node in tree.leaves]
 
     @cached_property
     def _gifts(self) -> list[list[tuple[int, float]]]:
         """`points` without the zeros."""
         return [[(at, amount) for at, amount in enumerate(row) if amount] for row in self.points.tolist()]
 
-    def _footer(self) -> Iterator[str]:
-        if KEPT_ROWS in self.origin:
-            yield f"The tree was trained on a selection: {self.origin[KEPT_ROWS]} rows."
-        yield from _NOTES
-        if not all(self.schema[name].is_continuous for name in self.used_columns):
-            yield f"'{OTHERWISE}' takes any value that no other branch names, even one that was never seen."
-        yield from self._notes()
-        if self.class_weights:
-            weights = per_class_text(self.target.classes, self.class_weights)
-            yield f"First multiply the counts by the class weights: {weights}"
-        yield from legend(self.schema, set(self.used_columns))
+    def _entries(self, position: int) -> Iterator[Entry]:
+        tree = self.trees[position]
+        title = self.tree_title(position)
+        before = ("", title) if title else ()
+        branches: list[str] = []
+        for node, depth in enumerate(tree.depths):
+            if node:
+                branches.append("|   " * (depth - 1) + tree.branch_text(self.schema, node))
+            if node not in tree.leaves:
+                continue
+            leaf = self.offsets[position] + tree.leaves[node]
+            path = self.conjunctions[leaf]
+            outcome = self.outcome_text(leaf)
+            printed = f"{branches.pop()} THEN {outcome}" if node else None
+            conditions = conjunction_text(self.schema, path)
+            figures = self.figures_text(leaf)
+            yield Entry(conditions, depth, outcome, figures, path, "ALWAYS", printed, before, tuple(branches))
+            before = ()
+            branches = []
 
     def _verdicts(self, table: Any) -> Verdicts:
         frame = as_frame(table)
         return self.judge(encode_table(self.schema, frame, self.used_columns), frame.n_rows)
 
-    def _deciding(self, verdicts: Verdicts) -> NDArray[np.intp]:
-        places, best = np.argsort(self.ranking), np.full(len(verdicts.winners), 2 * self.n_rules)
+    def deciding(self, verdicts: Verdicts) -> NDArray[np.intp]:
+        places = np.argsort(self.ranking)
+        best = np.full(len(verdicts.winners), 2 * self.n_rules)
         for leaf, rows, _ in verdicts.arrivals:
             is_against = verdicts.winners.take(rows) != self.backed[leaf]
             best[rows] = np.minimum(best.take(rows), places[leaf] + self.n_rules * is_against)
@@ -224,24 +237,30 @@ class TreeModel(Classifier):
 
     def _texts(self, verdicts: Verdicts, rules: NDArray[np.intp]) -> Any:
         """A row's rule. Where other leaves have a say, all are listed with their numbers and shares."""
-        is_joint, cited = np.zeros(len(rules), np.bool_), []
+        texts = [entry.text for entry in self.listing.entries]
+        codes = rules.copy()
+        joint: dict[tuple[tuple[int, float], ...], int] = {}
+        for row, cited in self._jointly_cited(verdicts, rules).items():
+            deciding_first = tuple(sorted(cited, key=lambda part: part[0] != rules[row]))
+            codes[row] = len(texts) + joint.setdefault(deciding_first, len(joint))
+        joined = ["; ".join(_cited_text(leaf, texts[leaf], share) for leaf, share in cited) for cited in joint]
+        return pd.Categorical(texts + joined).take(codes)
+
+    def _jointly_cited(self, verdicts: Verdicts, rules: NDArray[np.intp]) -> dict[int, list[tuple[int, float]]]:
+        """For each row on which more than its own rule has a say: those leaves, and its share in each."""
+        is_joint = np.zeros(len(rules), np.bool_)
+        arrivals = []
         for leaf, rows, shares in verdicts.arrivals:
             is_cited = np.array([self._is_cited(leaf, at) for at in range(len(self.preference))])
             kept = is_cited.take(verdicts.winners.take(rows))
-            cited.append((leaf, rows[kept], np.ones(kept.sum()) if shares is None else shares[kept]))
+            arrivals.append((leaf, rows[kept], np.ones(kept.sum()) if shares is None else shares[kept]))
             is_joint[rows[kept & (rules.take(rows) != leaf)]] = True
-        parts: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
-        for leaf, rows, shares in cited:
+        cited = defaultdict(list)
+        for leaf, rows, shares in arrivals:
             for row, share in zip(rows[is_joint[rows]].tolist(), shares[is_joint[rows]].tolist(), strict=True):
-                parts[row].append((leaf, share))
-        texts, groups, codes = list(map(self.rule_text, range(self.n_rules))), dict[Any, int](), rules.copy()
-        for row, group in parts.items():
-            codes[row] = len(texts) + groups.setdefault((rules[row], *group), len(groups))
-        texts += [
-            "; ".join(
-                f"{leaf + 1}. {texts[leaf]}" + f" (share {share:.3g})" * (share < 1)
-                for leaf, share in sorted(group, key=lambda part: part[0] != rule)
-            )
-            for rule, *group in groups
-        ]
-        return pd.Categorical(texts).take(codes)
+                cited[row].append((leaf, share))
+        return cited
+
+
+def _cited_text(leaf: int, text: str, share: float) -> str:
+    return f"{leaf + 1}. {text} (share {share:.3g})" if share < 1 else f"{leaf + 1}. {text}"

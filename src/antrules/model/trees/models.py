@@ -1,22 +1,45 @@
 """A decision tree, and a model with one tree for each class."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct, convert
 from numpy.typing import NDArray
 
 from antrules.data.schema import Schema, Target
+from antrules.errors import InputError
+from antrules.model.answers import LabelledRows
 from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.outcomes.classes import Classes
 from antrules.model.rule_model import RuleClassifier
-from antrules.model.rules import Rule, rounded
+from antrules.model.rules import Rule, require_class_weights, rounded
 from antrules.model.storage import records
 from antrules.model.text.phrases import label_text, number_text, per_class_text, quote
 from antrules.model.trees.base import TIED, TreeModel
-from antrules.model.trees.shape import Tree
+from antrules.model.trees.shape import NodeRecord, Tree
+
+TREE_HEADING = "A tree for {}. Follow the branches that match, down to a numbered leaf."
+CLASS_TREES_HEADING = "Trees for {}. Each gives its class a score, and the highest score wins."
+TIES = "A tie goes to the first of:"
+CLASS_ORDER = f"A leaf's probabilities are shares of its counts. {TIES}"
+SCORES = "A score is exactly (own + prior) / (own + rest + 1). Probabilities are shares of the scores."
+APPLIED_WEIGHTS = "The counts already include the class weights:"
+
+
+class _TreeRecord(Struct):
+    target: dict[str, Any]
+    class_weights: tuple[float, ...] | None
+    nodes: list[NodeRecord]
+
+
+class _ClassTreesRecord(Struct):
+    target: dict[str, Any]
+    prior: tuple[float, ...]
+    trees: list[list[NodeRecord]]
+    applied_weights: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,11 +55,12 @@ class DecisionTree(TreeModel):
     origin: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        require_class_weights(self.class_weights, len(self.target.classes))
         object.__setattr__(self, "trees", (self.tree,))
 
     @property
     def heading(self) -> str:
-        return f"A tree for {quote(self.target.name)}. Follow the branches that match, down to a numbered leaf."
+        return TREE_HEADING.format(quote(self.target.name))
 
     @cached_property
     def points(self) -> NDArray[np.float64]:
@@ -70,17 +94,23 @@ class DecisionTree(TreeModel):
         overall = self.tree.counts.sum(axis=0, keepdims=True) * self.tree_weights(0)
         return _as_list(self, rules, int(_leader(overall / overall.sum())[0]))
 
+    def counted(self, rows: LabelledRows) -> Self:
+        return replace(self, tree=self.tree.counted(self.schema, rows, self.tree_weights(0)))
+
     def to_dict(self) -> dict[str, Any]:
         target = records.target_record(self.target)
         return {"target": target, "class_weights": self.class_weights, "nodes": self.tree.to_records()}
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any], schema: Schema, origin: Mapping[str, Any]) -> Self:
-        target, weights = _parse_classes(content)
-        return cls(schema, target, Tree.from_records(content["nodes"], schema, len(target.classes)), weights, origin)
+        found = convert(content, _TreeRecord)
+        target = records.parse_target(found.target)
+        tree = Tree.from_records(found.nodes, schema, len(target.classes))
+        return cls(schema, target, tree, found.class_weights, origin)
 
     def _rule_columns(self) -> Mapping[str, Any]:
-        counts, own_class = self.tree.counts, (np.arange(self.n_rules), self.backed)
+        counts = self.tree.counts
+        own_class = (np.arange(self.n_rules), self.backed)
         return {
             "prediction": self.classes[self.backed],
             "probability": self.points[own_class],
@@ -89,9 +119,9 @@ class DecisionTree(TreeModel):
             **{f"count({label_text(label)})": counts[:, at] for at, label in enumerate(self.target.classes)},
         }
 
-    def _notes(self) -> Iterator[str]:
+    def _scoring_notes(self) -> Iterator[str]:
         order = ", ".join(map(label_text, self.target.classes))
-        yield f"A leaf's probabilities are shares of its counts. A tie goes to the first of: {order}"
+        yield f"{CLASS_ORDER} {order}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -102,6 +132,7 @@ class ClassTrees(TreeModel):
 
     Attributes:
         prior: Each class's share of the training weight.
+        applied_weights: Those class weights, which a recount applies again.
     """
 
     kind = "class-trees"
@@ -111,11 +142,15 @@ class ClassTrees(TreeModel):
     target: Target
     trees: tuple[Tree, ...]
     prior: tuple[float, ...]
+    applied_weights: tuple[float, ...] | None = None
     origin: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_class_weights(self.applied_weights, len(self.target.classes))
 
     @property
     def heading(self) -> str:
-        return f"Trees for {quote(self.target.name)}. Each gives its class a score, and the highest score wins."
+        return CLASS_TREES_HEADING.format(quote(self.target.name))
 
     @cached_property
     def scores(self) -> NDArray[np.float64]:
@@ -161,17 +196,33 @@ class ClassTrees(TreeModel):
         rules = [Rule(self.conjunctions[leaf], int(self.backed[leaf]), nothing) for leaf in self.ranking.tolist()]
         return _as_list(self, rules, self.preference[0])
 
+    def counted(self, rows: LabelledRows) -> Self:
+        if self.applied_weights is None and self.origin.get("settings", {}).get("class_weight"):
+            raise InputError("this file does not hold the class weights that are in its counts; fit the model again")
+        weights = rows.weights * np.take(self.applied_weights, rows.classes) if self.applied_weights else rows.weights
+        # A score adds one row's prior to the counts, which would drown weights that sum to little.
+        effective_rows = rows.weights.sum() ** 2 / np.square(rows.weights).sum()
+        weights = weights * max(1.0, max(rows.weights.sum(), effective_rows) / weights.sum())
+        trees = (
+            tree.counted(self.schema, LabelledRows(rows.values, (rows.classes == at) * 1, weights), np.ones(2))
+            for at, tree in enumerate(self.trees)
+        )
+        return replace(self, trees=tuple(trees))
+
     def to_dict(self) -> dict[str, Any]:
         trees = [tree.to_records() for tree in self.trees]
-        return {"target": records.target_record(self.target), "prior": self.prior, "trees": trees}
+        record = {"target": records.target_record(self.target), "prior": self.prior, "trees": trees}
+        return {**record, "applied_weights": self.applied_weights} if self.applied_weights else record
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any], schema: Schema, origin: Mapping[str, Any]) -> Self:
-        target, prior = records.parse_target(content["target"]), records.parse_numbers(content["prior"])
-        trees = tuple(Tree.from_records(nodes, schema, 2) for nodes in records.expect(content["trees"], list))
-        if not 0 < len(trees) == len(prior) == len(target.classes) or not all(0 < share <= 1 for share in prior):
+        found = convert(content, _ClassTreesRecord)
+        target = records.parse_target(found.target)
+        trees = tuple(Tree.from_records(nodes, schema, 2) for nodes in found.trees)
+        is_complete = 0 < len(trees) == len(found.prior) == len(target.classes)
+        if not is_complete or not all(0 < share <= 1 for share in found.prior):
             raise ValueError("each class needs a tree, and a prior between 0 and 1")
-        return cls(schema, target, trees, prior, origin)
+        return cls(schema, target, trees, found.prior, found.applied_weights, origin)
 
     @cached_property
     def _counts(self) -> NDArray[np.float64]:
@@ -188,10 +239,12 @@ class ClassTrees(TreeModel):
             "training_correct": self._counts[:, 1],
         }
 
-    def _notes(self) -> Iterator[str]:
+    def _scoring_notes(self) -> Iterator[str]:
         order = ", ".join(label_text(self.target.classes[position]) for position in self.preference)
-        yield "A score is exactly (own + prior) / (own + rest + 1). Probabilities are shares of the scores."
-        yield f"A tie goes to the first of: {order}"
+        yield SCORES
+        yield f"{TIES} {order}"
+        if self.applied_weights:
+            yield f"{APPLIED_WEIGHTS} {per_class_text(self.target.classes, self.applied_weights)}"
 
 
 def _leader(shares: NDArray[np.float64]) -> NDArray[np.intp]:
@@ -205,11 +258,3 @@ def _as_list(model: TreeModel, rules: list[Rule], default: int) -> RuleClassifie
     prior = rounded(np.full(n_classes, 1 / n_classes))
     outcome = Classes(model.target, prior, model.class_weights)
     return RuleClassifier(model.schema, tuple(rules[:end]), outcome, FirstMatch(), origin=model.origin)
-
-
-def _parse_classes(content: Mapping[str, Any]) -> tuple[Target, tuple[float, ...] | None]:
-    target = records.parse_target(content["target"])
-    weights = None if content["class_weights"] is None else records.parse_numbers(content["class_weights"])
-    if weights is not None and not (len(weights) == len(target.classes) and all(0 < each < 1e100 for each in weights)):
-        raise ValueError("the class weights need a positive number for each class")
-    return target, weights

@@ -4,22 +4,31 @@ A row takes the branch whose test holds. The last branch also takes any category
 lacks the value takes every branch, each for its share of the training weight.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from antrules.data.encoding import MISSING, Values
 from antrules.data.schema import Column, Kind, Schema
+from antrules.model.answers import LabelledRows
 from antrules.model.conditions import BOUNDS, Condition, Conjunction, Operator
+from antrules.model.rules import rounded
 from antrules.model.storage import records
 from antrules.model.text.phrases import condition_text, quote
 
 OTHERWISE = "otherwise"
+
+
+class NodeRecord(Struct):
+    depth: int
+    test: records.ConditionRecord | None = field(default=None, name="if")
+    counts: tuple[float, ...] = ()
 
 
 class Arrival(NamedTuple):
@@ -46,7 +55,8 @@ class Tree:
     @cached_property
     def parents(self) -> list[int]:
         """The root is its own parent."""
-        parents, latest = [], {-1: 0}
+        parents = []
+        latest = {-1: 0}
         for node, depth in enumerate(self.depths):
             parents.append(latest[depth - 1])
             latest[depth] = node
@@ -74,10 +84,17 @@ class Tree:
 
     @cached_property
     def evidence(self) -> NDArray[np.float64]:
-        """The counts that each leaf predicts from: its parent's, if it has none."""
-        if (is_filled := self.counts.any(axis=1, keepdims=True)).all():
+        """The counts that each leaf predicts from: if it has none, those of the nearest split above it that has."""
+        if self.counts.any(axis=1).all():
             return self.counts
-        return np.where(is_filled, self.counts, self.node_counts[[self.parents[node] for node in self.leaves]])
+        counts = self.node_counts.copy()
+        for node in np.flatnonzero(~counts.any(axis=1)):
+            counts[node] = counts[self.parents[node]]
+        return counts[list(self.leaves)]
+
+    @property
+    def has_empty_split(self) -> bool:
+        return not self.node_counts[self.parents].any(axis=1).all()
 
     def test(self, node: int) -> Condition:
         test = self.tests[node]
@@ -85,9 +102,11 @@ class Tree:
         return test
 
     def shares(self, class_weights: NDArray[np.float64]) -> list[float]:
-        """Each node's share of its parent's weight."""
+        """Each node's share of its parent's weight. A split without any shares evenly."""
         weights = (self.node_counts * class_weights).sum(axis=1)
-        return (weights / weights[self.parents]).tolist()
+        above = weights[self.parents]
+        even = np.array([1 / max(1, len(self.children[parent])) for parent in self.parents])
+        return np.divide(weights, above, out=even, where=above > 0).tolist()
 
     def path(self, node: int) -> list[int]:
         """The nodes from just under the root down to this one."""
@@ -151,6 +170,41 @@ class Tree:
                         parts[is_blank.take(taken)] *= node_shares[child]
                     pending.append((child, rows.take(taken), parts))
 
+    def counted(self, schema: Schema, table: LabelledRows, class_weights: NDArray[np.float64]) -> Self:
+        """The same branches, with these rows in the leaves. At each split, blanks divide as the other rows do."""
+        counts = np.zeros_like(self.counts)
+        pending = [(0, np.arange(len(table.classes)), table.weights)]
+        while pending:
+            node, rows, weights = pending.pop()
+            classes = table.classes[rows]
+            if not (children := self.children[node]):
+                counts[self.leaves[node]] = rounded(np.bincount(classes, weights, counts.shape[1]))
+                continue
+            column = schema[self.test(children[0]).column]
+            is_blank, each_taker = self._split(column, children, table.values[column.name].take(rows))
+            takers = list(each_taker)
+            known = np.array(takers) @ (weights * class_weights[classes])
+            shares = known / known.sum() if known.any() else np.full(len(children), 1 / len(children))
+            for child, takes, share in zip(children[::-1], takers, shares, strict=True):
+                taken = takes | is_blank if share else takes
+                pending.append((child, rows[taken], np.where(is_blank, weights * share, weights)[taken]))
+        return replace(self, counts=counts)
+
+    def faults(self, schema: Schema) -> Iterator[tuple[int, str]]:
+        """What keeps this from being a tree, and at which node."""
+        for node, counts in zip(self.leaves, self.counts.tolist(), strict=True):
+            if not all(count == 0 or 1e-200 < count < 1e200 for count in counts):
+                yield node, "a leaf has a count that is negative, huge or tiny"
+        for children in filter(None, self.children):
+            if not _is_split(schema, [self.test(child) for child in children]):
+                name = self.test(children[0]).column
+                yield (
+                    children[0],
+                    f"the branches on {name!r} do not form a split: use <= and > one cut, or = values",
+                )
+        if not self.counts.any():
+            yield 0, "the tree has no rows"
+
     def to_records(self) -> list[dict[str, Any]]:
         nodes: list[dict[str, Any]] = [{"depth": depth} for depth in self.depths]
         for node in range(1, len(nodes)):
@@ -160,21 +214,21 @@ class Tree:
         return nodes
 
     @classmethod
-    def from_records(cls, content: Any, schema: Schema, n_classes: int) -> Self:
-        nodes = [records.expect(node, dict) for node in records.expect(content, list)]
-        depths = tuple(records.expect(node["depth"], int) for node in nodes)
-        if depths[0] != 0 or not all(0 < depth <= above + 1 for above, depth in pairwise(depths)):
+    def from_records(cls, nodes: Sequence[NodeRecord], schema: Schema, n_classes: int) -> Self:
+        depths = tuple(node.depth for node in nodes)
+        if depths[:1] != (0,) or not all(0 < depth <= above + 1 for above, depth in pairwise(depths)):
             raise ValueError("the depths do not describe a tree")
-        tests = (None, *(records.parse_condition(node["if"], schema) for node in nodes[1:]))
-        is_leaf = [below <= depth for depth, below in zip(depths, (*depths[1:], 0), strict=True)]
-        counts = [records.parse_numbers(node["counts"]) for node, leaf in zip(nodes, is_leaf, strict=True) if leaf]
-        if not all(len(row) == n_classes and all(0 <= count < 1e200 for count in row) for row in counts):
+        tests = [node.test.condition(schema) for node in nodes[1:] if node.test]
+        if len(tests) < len(nodes) - 1:
+            raise ValueError("a branch needs a test")
+        for test in tests:
+            test.check(schema[test.column])
+        counts = [node.counts for node, below in zip(nodes, (*depths[1:], 0), strict=True) if below <= node.depth]
+        if any(len(row) != n_classes for row in counts):
             raise ValueError("a leaf needs a count for each class")
-        tree = cls(depths, tests, np.array(counts))
-        for children in filter(None, tree.children):
-            _check_split(schema, [tree.test(child) for child in children])
-        if not tree.node_counts[tree.parents].any(axis=1).all():
-            raise ValueError("a split has no training rows")
+        tree = cls(depths, (None, *tests), np.array(counts))
+        for _, fault in tree.faults(schema):
+            raise ValueError(fault)
         return tree
 
     def _split(
@@ -202,14 +256,12 @@ def _in_reading_order(tests: list[Condition]) -> Conjunction:
     return tuple(sorted(tests, key=lambda test: (places[test.column], test.operator is Operator.AT_MOST)))
 
 
-def _check_split(schema: Schema, tests: list[Condition]) -> None:
-    column, operators = schema[tests[0].column], [test.operator for test in tests]
-    for test in tests:
-        test.check(schema[test.column])
+def _is_split(schema: Schema, tests: list[Condition]) -> bool:
+    column = schema[tests[0].column]
+    operators = [test.operator for test in tests]
     if operators == [Operator.AT_MOST, Operator.ABOVE]:
         is_sound = tests[0].value == tests[1].value
     else:
         is_listed = set(operators[:-1]) == {Operator.EQUALS} and operators[-1] in (Operator.EQUALS, Operator.IS_KNOWN)
         is_sound = is_listed and not column.is_continuous and len(set(tests)) == len(tests)
-    if not is_sound or any(test.column != column.name for test in tests):
-        raise ValueError(f"the branches on {column.name!r} do not form a split")
+    return is_sound and all(test.column == column.name for test in tests)

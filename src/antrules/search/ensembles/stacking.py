@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -13,8 +12,17 @@ from antrules.data.subsets import subset
 from antrules.kernels.arrays import Floats, Ints
 from antrules.kernels.threads import threaded_map
 from antrules.model.stack.stack import Stack
-from antrules.model.stack.stages import Group, Stage, group_mean, mean, member_shares, new_values, stack_answer, widened
-from antrules.model.text.phrases import label_text
+from antrules.model.stack.stages import (
+    Group,
+    Stage,
+    column_names,
+    group_mean,
+    mean,
+    member_shares,
+    new_values,
+    stack_answer,
+    widened,
+)
 from antrules.search.ensembles.folds import N_FOLDS, deal
 from antrules.search.ensembles.members import TREES, GroupPlan, Plan, plan_stage
 from antrules.search.shared.class_weights import class_weighted
@@ -58,7 +66,7 @@ def learn_stack(dataset: Dataset, design: Design, seed: int) -> tuple[Stack, lis
             if design.tolerance is not None and stages and scores[-1] <= scores[-2] + design.tolerance:
                 break
             for group, shares in zip(groups, unseen, strict=True):
-                added |= new_values(_column_names(original, number, group.name), shares)
+                added |= new_values(column_names(original.schema, original.target, number, group.name), shares)
         stages.append(tuple(_refitted(inputs, groups, number, original, printed_units, design.n_threads)))
         if is_deep and scores[-1] == 1:
             break
@@ -86,7 +94,9 @@ def _refitted(
     every_row = np.ones(inputs.n_rows, bool)
     fitted = _for_each(lambda plan: plan.fit(inputs, every_row, printed_units), list, groups, inputs, n_threads)
     for group, members in zip(groups, fitted, strict=True):
-        yield Group(group.name, group.weight, tuple(members), _column_names(original, number, group.name))
+        yield Group(
+            group.name, group.weight, tuple(members), column_names(original.schema, original.target, number, group.name)
+        )
 
 
 def _for_each(
@@ -107,10 +117,3 @@ def _for_each(
 def _accuracy(dataset: Dataset, answers: Sequence[Floats], class_weights: tuple[float, ...] | None) -> float:
     is_right = stack_answer(answers, class_weights)[1] == dataset.labels
     return float(np.average(is_right, weights=class_weighted(dataset, class_weights).weights))
-
-
-def _column_names(dataset: Dataset, stage: int, group: str) -> tuple[str, ...]:
-    """Such as stage1.trees.P(yes), with underscores in front if the table has such a column already."""
-    names = [f"stage{stage}.{group}.P({label_text(label)})" for label in dataset.target.classes]
-    choices = (tuple("_" * extra + name for name in names) for extra in count())
-    return next(choice for choice in choices if dataset.schema.positions.keys().isdisjoint(choice))

@@ -71,7 +71,7 @@ def learn_class_trees(
             for label, tree in enumerate(trees)
         ]
     prior = rounded(np.bincount(dataset.labels, printed) / printed.sum())
-    return ClassTrees(dataset.schema, dataset.target, tuple(trees), prior), histories
+    return ClassTrees(dataset.schema, dataset.target, tuple(trees), prior, class_weights), histories
 
 
 def _with_hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Flags]:
