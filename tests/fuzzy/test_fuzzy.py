@@ -10,7 +10,7 @@ from awkward_tables import awkward_table
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import FuzzyRuleClassifier, InputError
-from antrules.export import plot_memberships, to_sql
+from antrules.export import plot_memberships
 from antrules.model.storage.loading import from_json
 from antrules.model.storage.saving import to_json
 
@@ -126,8 +126,6 @@ def test_bad_settings_files_and_exports_are_refused():
         document["model"]["rules"][0]["if"][0] |= damage
         with pytest.raises(InputError):
             from_json(json.dumps(document))
-    with pytest.raises(InputError, match="fuzzy"):
-        to_sql(model)
 
 
 def test_the_plot_draws_the_printed_knots():

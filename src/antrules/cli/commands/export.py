@@ -38,6 +38,7 @@ def export(
     column: Sequence[str] = (),
     view: str | None = None,
     dbt: bool = False,
+    probabilities: bool = False,
 ) -> None:
     """Write a model as SQL, PMML, Python, rules to edit, JSON, or a picture of a tree (SVG).
 
@@ -51,22 +52,30 @@ def export(
         column: For SQL: MODEL_NAME=TABLE_NAME, for a column that the table calls something else. May be repeated.
         view: For SQL: write CREATE VIEW with this name.
         dbt: For SQL: write a dbt model, which reads the model or the SOURCE.TABLE that --table names.
+        probabilities: For SQL, PMML and Python: also give every class's probability.
     """
     check_suffix(output, "a model", _SUFFIXES)
     format = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql")
     if format != "sql" and (dialect or table or keep or column or view or dbt):
         raise InputError(f"--dialect, --table, --keep, --column, --view and --dbt are for SQL, not for {format}")
     check_suffix(output, f"a model in the format {format!r}", [end for end in _SUFFIXES if _SUFFIXES[end] == format])
+    if probabilities and format not in ("sql", "pmml", "python"):
+        raise InputError(f"--probabilities is for SQL, PMML and Python, not for {format}")
     check_outputs([output], [model])
     loaded = load(model)
     if format == "sql":
         columns = dict(_column_pair(pair, loaded.schema) for pair in column)
         source = "t" if table is None else table
-        text = exporters.to_sql(loaded, dialect or "sqlite", source, keep, columns=columns, view=view, dbt=dbt) + "\n"
+        query = exporters.to_sql(
+            loaded, dialect or "sqlite", source, keep, columns=columns, view=view, dbt=dbt, probabilities=probabilities
+        )
+        text = query + "\n"
+    elif format in ("pmml", "python"):
+        text = (exporters.to_pmml if format == "pmml" else exporters.to_python)(loaded, probabilities=probabilities)
     elif format == "rules":
         text = loaded.to_text() + "\n"
     else:
-        text = to_json(loaded) if format == "json" else getattr(exporters, f"to_{format}")(loaded)
+        text = to_json(loaded) if format == "json" else exporters.to_svg(loaded)
     with atomic_write(output or "-") as stream:
         stream.write(text)
 

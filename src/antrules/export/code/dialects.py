@@ -23,6 +23,7 @@ class Dialect:
 
     Attributes:
         number, date: An input column, made comparable: NaN as NULL, moments in UTC.
+        microseconds: What `date` gives, as microseconds since 1970.
         text: A column of any type as text, with a collation that heeds case.
         numeral: As `text`, but a whole number has no fraction, however it is stored.
         exact, exact_literal: `text` and a text literal, made comparable where the collation is not enough.
@@ -41,6 +42,7 @@ class Dialect:
     number: str
     date: str
     date_literal: str
+    microseconds: str
     text: str
     numeral: str
     is_typed: str
@@ -55,6 +57,8 @@ class Dialect:
     character: str = "CHR({0})"
     concatenation: tuple[str, str] = ("({0})", " || ")
     booleans: tuple[str, str] = ("FALSE", "TRUE")
+    least: str = "LEAST"
+    greatest: str = "GREATEST"
     apostrophe: str = "''"
     backslashes_in_names: bool = False
     unquotable: re.Pattern[str] = _UNQUOTABLE
@@ -163,6 +167,9 @@ _SQLITE = Dialect(
     # The date functions also accept a time of day, a day's number and 30 February.
     is_date="date(substr({0}, 1, 10), '+0 days') = substr({0}, 1, 10) AND datetime({0}) IS NOT NULL",
     date_literal="'{0}'",
+    microseconds="strftime('%s', substr({0}, 1, 19)) * 1000000 + CAST(substr({0}, 21) AS INTEGER)",
+    least="MIN",
+    greatest="MAX",
     text="CAST({0} AS TEXT) COLLATE BINARY",
     numeral="CAST(CASE WHEN {0} = CAST({0} AS INTEGER) THEN CAST({0} AS INTEGER) ELSE {0} END AS TEXT)",
     is_typed="typeof({0}) IN ('integer', 'real')",
@@ -180,6 +187,7 @@ _DUCKDB = Dialect(
     number="NULLIF(CAST({0} AS DOUBLE), CAST('NaN' AS DOUBLE))",
     date="make_timestamp(epoch_us({0}))",
     date_literal="TIMESTAMP '{0}'",
+    microseconds="epoch_us({0})",
     text=_DUCKDB_TEXT,
     numeral=_without_zeros(_DUCKDB_TEXT),
     is_typed="typeof({0}) SIMILAR TO 'BOOLEAN|[A-Z]+INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*'",
@@ -194,6 +202,7 @@ _POSTGRESQL = Dialect(
     number="NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
     date="{0} + INTERVAL '0 seconds'",  # a date becomes a timestamp, and a time zone stays
     date_literal="'{0}+00'",
+    microseconds="ROUND(EXTRACT(EPOCH FROM {0}) * 1000000)",
     text=_POSTGRESQL_TEXT,
     numeral=_without_zeros(_POSTGRESQL_TEXT),
     is_typed="pg_typeof({0}) IN ('bool', 'int2', 'int4', 'int8', 'float4', 'float8', 'numeric')",
@@ -213,6 +222,7 @@ _MYSQL = Dialect(
     is_date=f"{_MYSQL_TEXT} REGEXP {_DATE_PATTERN} AND CAST({{0}} AS DATETIME(6)) IS NOT NULL",
     date_type="DATETIME(6)",
     date_literal="TIMESTAMP '{0}'",
+    microseconds="TIMESTAMPDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', {0})",
     text=_MYSQL_TEXT,
     numeral=_without_zeros(_MYSQL_TEXT),
     exact="CAST({0} AS BINARY)",  # the collation ignores trailing spaces
@@ -236,6 +246,7 @@ _SQLSERVER = Dialect(
     is_date="CONVERT(NVARCHAR(MAX), {0}, 126) LIKE N'[0-9][0-9][0-9][0-9]-%'",
     date_type="DATETIMEOFFSET",
     date_literal="CAST('{0} +00:00' AS DATETIMEOFFSET)",
+    microseconds="DATEDIFF_BIG(MICROSECOND, CAST('1970-01-01 00:00:00 +00:00' AS DATETIMEOFFSET), {0})",
     text=_SQLSERVER_TEXT,
     numeral=(
         f"CASE WHEN {_SQLSERVER_TEXT} LIKE N'%.%0' AND {_SQLSERVER_TEXT} NOT LIKE N'%.%[^0]%' "
@@ -264,6 +275,7 @@ _BIGQUERY = Dialect(
     number="IF(IS_NAN(CAST({0} AS FLOAT64)), NULL, CAST({0} AS FLOAT64))",
     date="CAST({0} AS TIMESTAMP)",
     date_literal="TIMESTAMP '{0}+00'",
+    microseconds="UNIX_MICROS({0})",
     text="COLLATE(CAST({0} AS STRING), '')",
     numeral="CAST({0} AS STRING)",
     is_typed="NOT STARTS_WITH(TO_JSON_STRING({0}), '\"')",
@@ -284,6 +296,7 @@ _SNOWFLAKE = Dialect(
     is_date="CAST({0} AS VARCHAR) LIKE '____-%'",  # a cast would take 03/04/2020 for 4 March
     date_type="TIMESTAMP_NTZ",
     date_literal="CAST('{0}' AS TIMESTAMP_NTZ)",
+    microseconds="DATE_PART(EPOCH_MICROSECOND, {0})",
     text="COLLATE(CAST({0} AS VARCHAR), 'utf8')",
     numeral=_without_zeros("COLLATE(CAST({0} AS VARCHAR), '')"),  # patterns take no collation
     is_typed="NOT IS_VARCHAR(TO_VARIANT({0}))",
@@ -303,6 +316,7 @@ _SPARK = Dialect(
     ),
     is_date=f"{_SPARK_TEXT} RLIKE {_DATE_PATTERN} AND TRY_CAST({{0}} AS TIMESTAMP_NTZ) IS NOT NULL",
     date_literal="TIMESTAMP '{0}Z'",
+    microseconds="unix_micros({0})",
     text=_SPARK_TEXT,
     numeral=(
         "IF(TRY_CAST({0} AS BIGINT) = TRY_CAST(CAST({0} AS STRING) AS DOUBLE), "

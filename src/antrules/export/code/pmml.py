@@ -2,7 +2,7 @@
 
 Steps become derived fields, from which the outputs follow. Where the first matching rule decides, the rules are
 also PMML's own, with their conditions as predicates: some scorers do not report which of those fired. Other
-models end in a rule for each class.
+models end in a rule for each class, or in a regression on the one field that holds their number.
 """
 
 import re
@@ -17,12 +17,15 @@ from antrules.export.code.cells import BLANKS, blank_codes, percent_limit, typed
 from antrules.export.code.program import (
     Arithmetic,
     Compare,
+    Extreme,
     First,
     Formula,
     Lookup,
     Names,
+    Power,
     Product,
     Program,
+    Reading,
     Step,
     Sum,
     Test,
@@ -49,12 +52,13 @@ _OPERATORS = {
 _LABEL_TYPES = {bool: "boolean", int: "integer", float: "double"}
 
 
-def to_pmml(model: Model) -> str:
+def to_pmml(model: Model, *, probabilities: bool = False) -> str:
     """A PMML document with the outputs `prediction`, `rule` and, for a classifier, `probability`.
 
+    With `probabilities`, it also has every class's, as `probability(CLASS)`.
     Fields share one set of names, so an output gains an underscore if an input has its name.
     """
-    root = _Document(program_for(model, "pmml"), model.target_columns[0]).root()
+    root = _Document(program_for(model, "pmml", probabilities), model.target_columns[0]).root()
     indent(root)
     text = tostring(root, "unicode")
     if found := _NOT_IN_XML.search(text):
@@ -68,10 +72,8 @@ class _Document:
         self._names = Names(column.name for column in program.columns)
         self._outputs = {self._names.fresh(name): formula for name, formula in program.outputs.items()}
         self._target = self._names.fresh(target)
-        prediction = next(iter(program.outputs.values()))
-        assert isinstance(prediction, Lookup)
-        self._prediction = prediction
-        deciding = prediction.step.formula
+        self._prediction = next(iter(program.outputs.values()))
+        deciding = self._prediction.step.formula if isinstance(self._prediction, Lookup) else None
         self._rules = deciding if isinstance(deciding, First) and len(program.levels) == 1 else None
         self._steps = {step: self._names.fresh(f"step_{step.name}") for step in program.levels}
         self._derived: list[Element] = []
@@ -82,16 +84,23 @@ class _Document:
         for step, name in self._steps.items():
             self._derive(name, self._expression(step.formula))
         outputs = _element("Output", *self._output_fields())
+        amount = None
+        if not isinstance(self._prediction, Lookup):
+            amount = self._derive(self._names.fresh("amount"), self._expression(self._prediction))
         mining = [_element("MiningField", name=column.name) for column in columns]
         parts = [_element("MiningSchema", *mining, _element("MiningField", name=self._target, usageType="target"))]
         parts += [outputs, _element("LocalTransformations", *self._derived)]
         fields = list(map(_input_field, columns))
-        fields.append(_field("DataField", self._target, _label_type(self._prediction.values), is_regression))
+        fields.append(_field("DataField", self._target, _output_type(self._prediction), is_regression))
+        if amount is not None:
+            model = _regression(parts, amount)
+        else:
+            model = self._tree(parts) if is_regression else self._rule_set(parts)
         return _element(
             "PMML",
             _element("Header", _element("Application", name="antrules")),
             _element("DataDictionary", *fields),
-            self._tree(parts) if is_regression else self._rule_set(parts),
+            model,
             xmlns=_NAMESPACE,
             version="4.4",
         )
@@ -107,6 +116,7 @@ class _Document:
         return _element("TreeModel", *parts, root, functionName="regression", splitCharacteristic="multiSplit")
 
     def _choices(self, tag: str) -> Iterator[Element]:
+        assert isinstance(self._prediction, Lookup)
         values = self._prediction.values
         step = self._steps[self._prediction.step]
         if self._rules is None:
@@ -120,7 +130,7 @@ class _Document:
 
     def _output_fields(self) -> Iterator[Element]:
         for name, formula in self._outputs.items():
-            data_type = _label_type(formula.values) if isinstance(formula, Lookup) else "double"
+            data_type = _output_type(formula)
             data_type = "integer" if formula is self._program.outputs.get("rule") else data_type
             if formula is self._prediction:
                 yield _field("OutputField", name, data_type, self._program.is_regression, feature="predictedValue")
@@ -130,7 +140,7 @@ class _Document:
                 yield field
 
     def _predicate(self, condition: Condition | Compare | Call) -> Element:
-        assert not isinstance(condition, Call)  # only SQL has them
+        assert not isinstance(condition, Call)  # evolved rules have no PMML
         assert isinstance(condition, Condition)
         name = condition.column
         column = self._program.schema[condition.column]
@@ -166,6 +176,17 @@ class _Document:
                 return _apply("product", *map(self._expression, factors), self._expression(1))
             case Arithmetic(left, operator, right):
                 return _apply(operator, self._expression(left), self._expression(right))
+            case Reading(name):
+                if self._program.schema[name].kind is Kind.DATE:
+                    raise InputError(
+                        f"PMML cannot compute with the date {name!r} to the microsecond; use SQL or Python"
+                    )
+                return _element("FieldRef", field=name)
+            case Extreme(which, terms):
+                return _apply(which, *map(self._expression, terms)) if len(terms) > 1 else self._expression(terms[0])
+            case Power(base, exponent):
+                number = self._expression(base)
+                return _apply("sqrt", number) if exponent == 0.5 else _apply("pow", number, self._expression(exponent))
         return _constant(repr(formula), "double")
 
     def _truth(self, test: Test) -> Element:
@@ -173,7 +194,7 @@ class _Document:
         return _apply("and", *parts) if len(parts) > 1 else parts[0]
 
     def _comparison(self, part: Condition | Compare | Call) -> Element:
-        assert not isinstance(part, Call)  # only SQL has them
+        assert not isinstance(part, Call)  # evolved rules have no PMML
         if isinstance(part, Compare):
             return _apply(_OPERATORS[part.operator], self._expression(part.left), self._expression(part.right))
         field = _element("FieldRef", field=part.column)
@@ -200,6 +221,15 @@ def _field(tag: str, name: str, data_type: str, is_continuous: bool, **attribute
     return _element(
         tag, name=name, optype="continuous" if is_continuous else "categorical", dataType=data_type, **attributes
     )
+
+
+def _regression(parts: Sequence[Element], amount: str) -> Element:
+    table = _element("RegressionTable", _element("NumericPredictor", name=amount, coefficient="1"), intercept="0")
+    return _element("RegressionModel", *parts, table, functionName="regression")
+
+
+def _output_type(formula: Formula) -> str:
+    return _label_type(formula.values) if isinstance(formula, Lookup) else "double"
 
 
 def _input_field(column: Column) -> Element:

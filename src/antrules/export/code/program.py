@@ -70,20 +70,44 @@ class Product:
 
 @dataclass(frozen=True, eq=False)
 class Arithmetic:
-    """`left operator right` in floating point, where the operator is * or /."""
+    """`left operator right` in floating point, where the operator is -, * or /."""
 
     left: "Formula"
     operator: str
     right: "Formula"
 
 
-Formula = int | float | Step | First | When | Lookup | Sum | Product | Arithmetic
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A number column's value, or a date's microseconds since 1970. Use it only under a test that it is not missing."""
+
+    column: str
+
+
+@dataclass(frozen=True, eq=False)
+class Extreme:
+    """The "min" or the "max" of one term or more."""
+
+    which: str
+    terms: Sequence["Formula"]
+
+
+@dataclass(frozen=True, eq=False)
+class Power:
+    """The base must not be negative."""
+
+    base: "Formula"
+    exponent: float
+
+
+Formula = int | float | Step | First | When | Lookup | Sum | Product | Arithmetic | Reading | Extreme | Power
 Part = Formula | Compare | Condition | Call | Name
+_OF_COLUMN = Condition | Name | Reading
 
 
 @dataclass(frozen=True)
 class Program:
-    """The named outputs of a model. The first is a prediction, and is a `Lookup`."""
+    """The named outputs of a model. The first is a prediction: a `Lookup`, or in a regression any number."""
 
     schema: Schema
     outputs: Mapping[str, Formula]
@@ -132,7 +156,7 @@ def steps_in(formulas: Iterable[Formula]) -> list[Step]:
 
 def columns_in(formulas: Iterable[Formula]) -> set[str]:
     """The input columns that these formulas use directly."""
-    return {part.column for formula in formulas for part in _leaves(formula) if isinstance(part, Condition | Name)}
+    return {part.column for formula in formulas for part in _leaves(formula) if isinstance(part, _OF_COLUMN)}
 
 
 def membership(column: Column, condition: Condition) -> tuple[bool, list[str]]:
@@ -157,8 +181,10 @@ def _leaves(part: Part) -> Iterator[Part]:
             inner = [*test, value, otherwise]
         case Lookup(step):
             inner = [step]
-        case Sum(terms) | Product(terms):
+        case Sum(terms) | Product(terms) | Extreme(_, terms):
             inner = terms
+        case Power(base):
+            inner = [base]
         case Compare(left, _, right) | Arithmetic(left, _, right):
             inner = [left, right]
         case Call():

@@ -1,4 +1,4 @@
-"""A model as a Python module that needs only the standard library."""
+"""A model as a Python module that needs only the standard library, and Shapely if it tests shapes."""
 
 from datetime import datetime
 
@@ -13,12 +13,15 @@ from antrules.export.code.cells import (
 from antrules.export.code.program import (
     Arithmetic,
     Compare,
+    Extreme,
     First,
     Formula,
     Lookup,
     Names,
+    Power,
     Product,
     Program,
+    Reading,
     Step,
     Sum,
     Test,
@@ -26,6 +29,7 @@ from antrules.export.code.program import (
     boolean_words,
     membership,
 )
+from antrules.export.code.python_predicates import SHAPE_READER, PythonPredicates
 from antrules.export.code.translation import program_for
 from antrules.model.base import Model
 from antrules.model.conditions import Condition, Operator
@@ -39,6 +43,7 @@ import math
 '''
 
 _READERS = {
+    "_shape": SHAPE_READER,
     "_number": """
 def _number(value, missing=(), decimal_comma=False, percent_limit=math.inf):
     # A missing number is NaN, for which every comparison used here is false.
@@ -116,9 +121,12 @@ def _is_missing(value):
 }
 
 
-def to_python(model: Model) -> str:
-    """The source of a module whose `predict(row)` returns a dict of `prediction`, `rule` and any `probability`."""
-    return _Module(program_for(model, "python")).text()
+def to_python(model: Model, *, probabilities: bool = False) -> str:
+    """The source of a module whose `predict(row)` returns a dict of `prediction`, `rule` and any `probability`.
+
+    With `probabilities`, it also gives every class's, as `probability(CLASS)`.
+    """
+    return _Module(program_for(model, "python", probabilities)).text()
 
 
 class _Module:
@@ -130,10 +138,12 @@ class _Module:
         names = Names()
         self._steps = {step: f"step[{names.fresh(step.name)!r}]" for step in program.levels}
         self._definitions: list[str] = []
+        self._predicates = PythonPredicates(program.schema, program.geography, self._comparison)
 
     def text(self) -> str:
         program = self._program
         readings = {column.name: _reading(column) for column in program.columns}
+        readings |= {name: f"_shape(row[{name!r}])" for name in program.geography.columns if name in readings}
         lines = [
             "def predict(row):",
             "    x = {",
@@ -150,7 +160,8 @@ class _Module:
         for name, source in _HELPERS.items():
             if any(f"{name}(" in caller for caller in readers):
                 readers.append(source)
-        blocks = [_HEADER, "\n".join(lines), *self._definitions, *readers]
+        header = f"{_HEADER}\nimport shapely" if "_shape" in needed else _HEADER
+        blocks = [header, "\n".join(lines), *self._definitions, *self._predicates.definitions(), *readers]
         return "\n\n\n".join(block.strip() for block in blocks) + "\n"
 
     def _formula(self, formula: Formula, name: str = "first") -> str:
@@ -169,6 +180,13 @@ class _Module:
                 return f"math.prod([{', '.join(map(self._formula, factors))}])"
             case Arithmetic(left, operator, right):
                 return f"({self._formula(left)} {operator} {self._formula(right)})"
+            case Reading(name):
+                return f"x[{name!r}]"
+            case Extreme(which, terms):
+                return f"{which}([{', '.join(map(self._formula, terms))}])"
+            case Power(base, exponent):
+                number = self._formula(base)
+                return f"math.sqrt({number})" if exponent == 0.5 else f"math.pow({number}, {exponent!r})"
         return repr(formula)
 
     def _function(self, first: First, name: str) -> str:
@@ -182,7 +200,8 @@ class _Module:
         return " and ".join(map(self._comparison, test))
 
     def _comparison(self, part: Condition | Compare | Call) -> str:
-        assert not isinstance(part, Call)  # only SQL has them
+        if isinstance(part, Call):
+            return f"{self._predicates.text(part)} > 0"
         if isinstance(part, Compare):
             return f"{self._formula(part.left)} {_operator(part.operator)} {self._formula(part.right)}"
         value = f"x[{part.column!r}]"

@@ -12,12 +12,15 @@ from antrules.export.code.predicates import PredicateWriter
 from antrules.export.code.program import (
     Arithmetic,
     Compare,
+    Extreme,
     First,
     Formula,
     Lookup,
     Names,
+    Power,
     Product,
     Program,
+    Reading,
     Step,
     Sum,
     Test,
@@ -48,6 +51,7 @@ def to_sql(
     columns: Mapping[str, str] | None = None,
     view: TableName | None = None,
     dbt: bool = False,
+    probabilities: bool = False,
 ) -> str:
     """One SELECT that gives each row's `prediction`, `rule` and, for a classifier, `probability`.
 
@@ -58,12 +62,13 @@ def to_sql(
         columns: The table's name for each column that the model calls something else.
         view: Write CREATE VIEW with this name, given as `table` is.
         dbt: Write a dbt model. `table` is then another model's name, or a source and its table.
+        probabilities: Also give every class's probability, as `probability(CLASS)`.
     """
     if dbt and view is not None:
         raise InputError("choose a view or a dbt model, not both: dbt makes the view itself")
     language = find_dialect(dialect)
     kept = list(dict.fromkeys([keep] if isinstance(keep, str) else keep))
-    before, after = _Query(program_for(model, "sql"), language, kept, columns or {}).around_table()
+    before, after = _Query(program_for(model, "sql", probabilities), language, kept, columns or {}).around_table()
     if dbt:
         text = _literal_in_jinja(before) + _dbt_reference(_name_parts(table)) + _literal_in_jinja(after)
     else:
@@ -196,7 +201,10 @@ class _Query:
         return comparable(self._dialect, column, cell)
 
     def _output(self, formula: Formula) -> str:
-        is_real = isinstance(formula, Lookup) and all(isinstance(value, float) for value in formula.values)
+        if isinstance(formula, Lookup):
+            is_real = all(isinstance(value, float) for value in formula.values)
+        else:
+            is_real = self._program.is_regression and formula is next(iter(self._program.outputs.values()))
         return self._as_double(formula) if is_real else self._formula(formula)
 
     def _as_double(self, formula: Formula) -> str:
@@ -217,8 +225,22 @@ class _Query:
             case Product(factors):
                 return f"({_chain([self._formula(factor) for factor in factors], ' * ')})"
             case Arithmetic(left, operator, right):
-                return f"({self._as_double(left)} {operator} {self._formula(right)})"
+                operand = self._dialect.real(right, exact=True) if isinstance(right, float) else self._formula(right)
+                return f"({self._as_double(left)} {operator} {operand})"
+            case Reading(name):
+                return self._reading(name)
+            case Extreme(which, terms):
+                function = self._dialect.least if which == "min" else self._dialect.greatest
+                return _nested(function, [self._formula(term) for term in terms])
+            case Power(base, exponent):
+                number = self._as_double(base)
+                return f"SQRT({number})" if exponent == 0.5 else f"POWER({number}, {self._dialect.real(exponent)})"
         return self._dialect.real(formula) if isinstance(formula, float) else str(formula)
+
+    def _reading(self, name: str) -> str:
+        if self._program.schema[name].kind is not Kind.DATE:
+            return self._inputs[name]
+        return f"CAST({self._dialect.microseconds.format(self._inputs[name])} AS {self._dialect.double_type})"
 
     def _labels(self, values: Sequence[Label], exact: bool) -> list[str]:
         """A CASE has one type, so labels of mixed types become text."""
@@ -276,3 +298,11 @@ def _chain(parts: Sequence[str], operator: str) -> str:
     while len(parts) > _LONGEST_CHAIN:
         parts = [f"({operator.join(parts[at : at + _LONGEST_CHAIN])})" for at in range(0, len(parts), _LONGEST_CHAIN)]
     return operator.join(parts)
+
+
+def _nested(function: str, parts: Sequence[str]) -> str:
+    """A function of any number of arguments, applied in groups: databases limit their number, and may need two."""
+    while len(parts) > 1:
+        groups = [parts[at : at + _LONGEST_CHAIN] for at in range(0, len(parts), _LONGEST_CHAIN)]
+        parts = [f"{function}({', '.join(group)})" if len(group) > 1 else group[0] for group in groups]
+    return parts[0]

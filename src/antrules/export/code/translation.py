@@ -6,10 +6,12 @@ from typing import Any
 
 from antrules.errors import InputError
 from antrules.export.code.class_translation import class_program, first_rule, rule_verdict
+from antrules.export.code.fuzzy_translation import fuzzy_verdict
 from antrules.export.code.program import First, Formula, Lookup, Program, Step
 from antrules.export.code.tree_translation import tree_verdict
 from antrules.model.base import Model
 from antrules.model.combiners.first_match import rules_naming
+from antrules.model.fuzzy.rules import FuzzyRules
 from antrules.model.outcomes.classes import Classes
 from antrules.model.outcomes.hierarchy import Frequencies
 from antrules.model.outcomes.labels import Labels
@@ -41,6 +43,11 @@ def translate(model: Model) -> Program:
 @translate.register
 def _trees(model: TreeModel) -> Program:
     return class_program(model.schema, model.target, tree_verdict(model))
+
+
+@translate.register
+def _fuzzy_rules(model: FuzzyRules) -> Program:
+    return class_program(model.schema, model.target, fuzzy_verdict(model))
 
 
 @translate.register

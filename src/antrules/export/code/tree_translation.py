@@ -25,11 +25,13 @@ def tree_verdict(model: TreeModel) -> Verdict:
         for at in model.preference[:-1]
     ]
     winner = Step("winner", First(leads, [at + 1 for at in model.preference]))
-    ranking, backed = model.ranking.tolist(), model.backed.tolist()
+    ranking = model.ranking.tolist()
+    backed = model.backed.tolist()
     reached = [Compare(reaches[leaf], ">", 0) for leaf in ranking]
     tests: list[Test] = [[Compare(winner, "=", backed[leaf] + 1), reached[at]] for at, leaf in enumerate(ranking)]
     if len(model.trees) == 1 and len(totals) > 2:  # only here can a class win that no reached leaf backs
-        tests, ranking = [*tests, *([test] for test in reached)], ranking * 2
+        tests += [[test] for test in reached]
+        ranking *= 2
     return from_evidence(Step("rule", First(tests[:-1], [leaf + 1 for leaf in ranking])), winner, totals)
 
 

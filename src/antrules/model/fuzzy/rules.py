@@ -89,6 +89,7 @@ class FuzzyRules(Classifier):
     """
 
     kind = "fuzzy-rules"
+    exports = frozenset({"sql", "pmml", "python"})
 
     schema: Schema
     target: Target

@@ -66,7 +66,7 @@ class Predicates(Syntax):
         front: The trade between size and effectiveness that the search found.
     """
 
-    exports = frozenset({"sql"})
+    exports = frozenset({"sql", "python"})
     blanks = ""
 
     geography: Geography = field(default_factory=Geography)
