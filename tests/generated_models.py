@@ -10,12 +10,25 @@ from antrules.data.dataset import make_dataset
 from antrules.data.frames import SPELLINGS
 from antrules.data.schema import Target
 from antrules.model import building
+from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.combiners.sets import Conflict
+from antrules.model.combiners.vote import RuleVote
 from antrules.model.conditions import BOUNDS, PRESENCE_TESTS, SET_TESTS, Condition, Operator
+from antrules.model.fuzzy.memberships import NORMS, FuzzyTest
+from antrules.model.fuzzy.rules import FuzzyRule, FuzzyRules
+from antrules.model.predicates.expressions import Name, call
+from antrules.model.predicates.syntax import Predicates, as_tests
+from antrules.model.rule_model import rule_model
 from antrules.model.rules import Rule
+from antrules.model.stack.stack import Stack
+from antrules.model.stack.stages import Group, column_names, widened
+from antrules.model.trees.models import ClassTrees, DecisionTree
+from antrules.model.trees.shape import Tree
 
 CLASSIFIERS = ("list", *map(str, Conflict), "vote")
 KINDS = (*CLASSIFIERS, "regression", "multi-label", "hierarchical")
+OTHER_CLASSIFIERS = ("tree", "class-trees", "fuzzy", "stack", "evolved", "evolved-vote")
+EVERY_KIND = (*KINDS, *OTHER_CLASSIFIERS)
 
 CUTS = {
     "order": [-3.0, 0.0, 2.0, 50.0],
@@ -96,7 +109,10 @@ def make_model(kind, seed):
         model = building.hierarchical_list(replace(data, target=Target("class", (0,))), PATHS, labels, conjunctions)
     else:
         class_weights = tuple(rng.choice([0.5, 1, 3], len(classes))) if seed % 4 == 2 else None
-        model = _classifier(kind, rng, data, conjunctions, class_weights)
+        if kind in OTHER_CLASSIFIERS:
+            model = _uncounted(kind, rng, data, seed, class_weights).recount(table, labels, weights)
+        else:
+            model = _classifier(kind, rng, data, conjunctions, class_weights)
     return replace(model, origin={"seed": seed}), table, labels, weights
 
 
@@ -112,6 +128,115 @@ def _classifier(kind, rng, data, conjunctions, class_weights):
     if kind == "list":
         return building.rule_list(data, rules, outcome)
     return building.rule_set(data, rules, outcome, kind)
+
+
+def _uncounted(kind, rng, data, seed, class_weights):
+    schema = data.schema
+    target = data.target
+    size = 0 if seed == 7 else 3
+    if kind == "tree":
+        return DecisionTree(schema, target, _tree(rng, schema, size, data.n_classes), class_weights)
+    if kind == "class-trees":
+        trees = tuple(_tree(rng, schema, min(size, 2), 2) for _ in target.classes)
+        return ClassTrees(schema, target, trees, tuple(rng.choice([0.25, 0.5], len(trees)).tolist()), class_weights)
+    if kind == "fuzzy":
+        return _fuzzy_rules(rng, schema, target, 3 * size, list(NORMS)[seed % len(NORMS)])
+    if kind == "stack":
+        return Stack(schema, target, tuple(_stages(rng, schema, target, 1 + seed % 3)), class_weights)
+    is_vote = kind == "evolved-vote"
+    counts = (0.0,) * data.n_classes
+    rules = [
+        Rule(as_tests(_predicate(rng, schema, 3)), at % data.n_classes, counts, weight=0.25 if is_vote else None)
+        for at in range(size + 1)
+    ]
+    outcome = building.class_outcome(data, [1] * data.n_classes, class_weights)
+    combiner = RuleVote() if is_vote else FirstMatch()
+    return rule_model(schema, [*rules, Rule((), 0, counts)], outcome, combiner, Predicates())
+
+
+def _any(rng, values):
+    return values[rng.integers(len(values))]
+
+
+def _cuts(column):
+    """The columns that a stack adds hold probabilities."""
+    return CUTS.get(column.name, [0.2, 0.4, 0.5])
+
+
+def _split(rng, column):
+    if column.is_continuous or (column.kind == "ordered" and rng.random() < 0.5):
+        cut = _any(rng, _cuts(column) if column.is_continuous else column.categories[:-1])
+        return [Condition(column.name, operator, cut) for operator in (Operator.AT_MOST, Operator.ABOVE)]
+    tests = [Condition(column.name, Operator.EQUALS, category) for category in column.categories[:2]]
+    return tests + [Condition(column.name, Operator.IS_KNOWN)] * (len(column.categories) > 2 and rng.random() < 0.5)
+
+
+def _tree(rng, schema, height, n_classes):
+    def below(depth):
+        if depth <= height and (depth == 1 or rng.random() < 0.7):
+            for test in _split(rng, _any(rng, schema.columns)):
+                yield depth, test
+                yield from below(depth + 1)
+
+    depths, tests = zip((0, None), *below(1), strict=True)
+    n_leaves = sum(after <= depth for depth, after in zip(depths, (*depths[1:], 0), strict=True))
+    return Tree(depths, tests, np.ones((n_leaves, n_classes)))
+
+
+def _fuzzy_tests(rng, column):
+    or_missing = bool(rng.random() < 0.3)
+    if not column.is_continuous:
+        condition = make_condition(rng, column)
+        return [FuzzyTest(condition, None, or_missing and condition.value is not None)]
+    knots = sorted(_any(rng, _cuts(column)) for _ in range(4))
+    lower = FuzzyTest(Condition(column.name, Operator.AT_LEAST, knots[1]), knots[0], or_missing)
+    upper = FuzzyTest(Condition(column.name, Operator.AT_MOST, knots[2]), knots[3], or_missing)
+    return _any(rng, [[lower], [upper], [lower, upper]])
+
+
+def _fuzzy_rules(rng, schema, target, n_rules, norm):
+    def tests():
+        n_columns = _any(rng, [0, *[1, 2] * 10])
+        return tuple(test for _ in range(n_columns) for test in _fuzzy_tests(rng, _any(rng, schema.columns)))
+
+    rules = tuple(FuzzyRule(tests(), at % len(target.classes), 0.0) for at in range(n_rules))
+    return FuzzyRules(schema, target, rules, (1.0,) * len(target.classes), norm)
+
+
+def _stages(rng, schema, target, n_stages):
+    known = schema
+    for number in range(1, n_stages + 1):
+        members = {
+            "trees": tuple(DecisionTree(known, target, _tree(rng, known, at, len(target.classes))) for at in (2, 0)),
+            "fuzzy. It gives ": (_fuzzy_rules(rng, known, target, 3, _any(rng, list(NORMS))),),
+        }
+        groups = [Group(name, 0.5, own, column_names(schema, target, number, name)) for name, own in members.items()]
+        yield tuple(groups)
+        known = widened(known, [name for group in groups for name in group.columns])
+
+
+def _number(rng, depth):
+    if depth and rng.random() < 0.5:
+        return call(_any(rng, "+-*/"), _number(rng, depth - 1), _number(rng, depth - 1))
+    return _any(rng, [Name("order"), Name("order"), Name("debt (%)"), -3.0, 0.0, 2.0])
+
+
+def _predicate(rng, schema, depth):
+    form = rng.integers(0 if depth else 4, 8)
+    if form < 3:
+        return call(_any(rng, ["and", "or"]), _predicate(rng, schema, depth - 1), _predicate(rng, schema, depth - 1))
+    if form == 3:
+        return call("not", _predicate(rng, schema, depth - 1))
+    if form == 4:
+        return call(_any(rng, ["starts_with", "has_substring"]), Name(WARD), _any(rng, ["a", "Y", "'s", "0"]))
+    if form == 5:
+        return call(_any(rng, BOUNDS), _number(rng, 2), _number(rng, 2))
+    return replace(condition := make_condition(rng, _any(rng, schema.columns)), value=_single(condition.value))
+
+
+def _single(value):
+    """An expression counts a set as one test, so the sets here have one member."""
+    return value[:1] if isinstance(value, tuple) else value
 
 
 def new_rows(seed, n_rows=200):

@@ -31,8 +31,16 @@ if TYPE_CHECKING:
     from antrules.learners.prism import PrismCTCClassifier as PrismCTCClassifier
     from antrules.learners.registry import make_learner as make_learner
     from antrules.learners.sequence_features import SequenceFeatures as SequenceFeatures
+    from antrules.model.base import Classifier as Classifier
+    from antrules.model.base import Model as Model
+    from antrules.model.fuzzy.rules import FuzzyRules as FuzzyRules
     from antrules.model.predicates.functions import Function as Function
+    from antrules.model.rule_model import RuleClassifier as RuleClassifier
+    from antrules.model.rule_model import RuleModel as RuleModel
+    from antrules.model.stack.stack import Stack as Stack
     from antrules.model.storage.loading import load as load
+    from antrules.model.trees.models import ClassTrees as ClassTrees
+    from antrules.model.trees.models import DecisionTree as DecisionTree
     from antrules.study.audit import audit as audit
     from antrules.study.compare import compare as compare
     from antrules.study.estimate import estimate as estimate
@@ -51,24 +59,32 @@ _HOMES = {
     "AntTreeMinerMClassifier": "learners.ant_tree_miner",
     "audit": "study.audit",
     "C45Classifier": "learners.c45",
+    "Classifier": "model.base",
+    "ClassTrees": "model.trees.models",
     "compare": "study.compare",
     "DataWarning": "errors",
+    "DecisionTree": "model.trees.models",
     "DeepEnsembleClassifier": "learners.ensembles",
     "estimate": "study.estimate",
     "evaluate": "study.evaluation",
     "Function": "model.predicates.functions",
     "FuzzyRuleClassifier": "learners.fuzzy",
+    "FuzzyRules": "model.fuzzy.rules",
     "GeneticClassifier": "learners.genetic",
     "HierarchicalAntMiner": "learners.ant_miner_tasks",
     "InputError": "errors",
     "load": "model.storage.loading",
     "make_learner": "learners.registry",
+    "Model": "model.base",
     "MSMRLClassifier": "learners.ensembles",
     "MultiLabelAntMiner": "learners.ant_miner_tasks",
     "PrismClassifier": "learners.prism",
     "PrismCTCClassifier": "learners.prism",
     "read_table": "io.reading",
+    "RuleClassifier": "model.rule_model",
+    "RuleModel": "model.rule_model",
     "SequenceFeatures": "learners.sequence_features",
+    "Stack": "model.stack.stack",
     "StreamAntMinerClassifier": "learners.ant_miner_stream",
     "tune": "study.tune",
 }

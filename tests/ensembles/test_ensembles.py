@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from antrules import DeepEnsembleClassifier, InputError, MSMRLClassifier, load
 from antrules.cli.main import run
 from antrules.data.dataset import make_dataset
-from antrules.model.storage.loading import from_json
+from antrules.model.storage.loading import from_json, from_text
 from antrules.model.storage.saving import to_json
 from antrules.search.ensembles import stacking
 from antrules.search.ensembles.folds import deal
@@ -120,6 +120,7 @@ def test_explanations_cite_printed_rules(model):
 
 def test_the_file_and_any_batch_give_the_same_answers(model):
     copy, shares = from_json(to_json(model)), model.predict_proba(NEW)
+    assert from_text(str(model)) == model
     assert copy == model and str(copy) == str(model) and (copy.predict_proba(NEW.iloc[:, ::-1]) == shares).all()
     assert (np.vstack([model.predict_proba(NEW[at : at + 1]) for at in range(4)]) == shares[:4]).all()
     assert len(model.explain(NEW[:0])) == 0

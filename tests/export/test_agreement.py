@@ -1,5 +1,6 @@
 """Every export, run by an engine that knows nothing of antrules, agrees with `predict` on every row."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
@@ -14,6 +15,7 @@ from antrules.data.schema import Column, Kind
 from antrules.model.combiners.sets import Conflict, Unordered
 from antrules.model.combiners.vote import Vote, Voter
 from antrules.model.conditions import Condition, Operator
+from antrules.model.fuzzy.memberships import NORMS
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +27,23 @@ def models():
 def test_generated_models(engine, models):
     is_slow_to_warm_up = engine in ("pmml", "spark")
     assert_all_agree(engine, models[::3] if is_slow_to_warm_up else models, new_rows(0, 120))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_fuzzy_rules_under_every_norm(engine):
+    models = [make_model("fuzzy", seed)[0] for seed in range(1 if engine == "spark" else len(NORMS))]
+    if engine == "pmml":  # it cannot fade a date
+        models = [replace(each, rules=tuple(filter(has_no_date, each.rules))) for each in models]
+    assert_all_agree(engine, models, new_rows(0, 60))
+
+
+def has_no_date(rule):
+    return not any(isinstance(test.limit, datetime) for test in rule.tests)
+
+
+def test_many_fuzzy_rules():
+    model = make_model("fuzzy", 1)[0]
+    assert_all_agree("sqlite", [replace(model, rules=model.rules * 40)], new_rows(0, 30))
 
 
 @pytest.mark.parametrize("engine", [engine for engine in ENGINES if engine != "spark"])  # it plans them for minutes

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import geopandas
@@ -10,21 +11,24 @@ import pandas as pd
 import pytest
 import shapely
 from class_models import as_written
-from scorers import connect
+from scorers import connect, run_python
 
 from antrules import GeneticClassifier, InputError
 from antrules.data.checks import UnseenCategories
 from antrules.data.frames import as_frame
 from antrules.data.schema import Column, Kind, Schema, Target
 from antrules.export import to_sql, to_where
+from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.combiners.vote import RuleVote
+from antrules.model.outcomes.classes import Classes
 from antrules.model.predicates.evaluation import Evaluator, Geography
 from antrules.model.predicates.expressions import Layer, Name, call
 from antrules.model.predicates.functions import BUILT_IN
 from antrules.model.predicates.geometry import Members
-from antrules.model.predicates.syntax import Predicates
+from antrules.model.predicates.syntax import Predicates, as_tests
+from antrules.model.rule_model import rule_model
 from antrules.model.rules import Rule
-from antrules.model.storage.loading import from_json
+from antrules.model.storage.loading import from_json, from_text
 from antrules.model.storage.saving import to_json
 
 SQUARE = "POLYGON ((0 0, 4 0, 4 4, 0 4, 0 0))"
@@ -165,3 +169,29 @@ def test_spatialite_refuses_text_that_is_no_shape():
     with pytest.raises(subprocess.CalledProcessError) as failure:
         spatialite(script)
     assert "a cell of shape is not a shape" in failure.value.stderr
+
+
+def with_one_rule(test):
+    rules = [Rule(as_tests(test), 0, (1.0, 0.0)), Rule((), 1, (0.0, 1.0))]
+    syntax = Predicates(replace(GEOGRAPHY, crs="EPSG:4326"))
+    return rule_model(SCHEMA, rules, Classes(Target("y", ("a", "b")), (1.0, 1.0)), FirstMatch(), syntax)
+
+
+@pytest.mark.parametrize("other", [Name("other"), Layer("marks")])
+def test_text_and_python_keep_every_function_on_shapes(other):
+    shape = Name("shape")
+    measures = [call("area", shape), call("length", shape), call("distance", shape, other)]
+    measures.append(call("count_intersecting", shape, Layer("marks")))
+    tests = [*(call(name, shape, other) for name in TOPOLOGY), *(call(">", each, 1.0) for each in measures)]
+    for test in [*tests, *(call("not", test) for test in tests)]:
+        model = with_one_rule(test)
+        copy = from_text(model.to_text())
+        expected = model.predict(PAIRS).tolist()
+        assert copy == model and copy.syntax.geography.crs == "EPSG:4326"
+        assert copy.predict(PAIRS).tolist() == expected
+        assert [row["prediction"] for row in run_python(model, PAIRS)] == expected
+
+
+def test_printed_rules_say_that_they_lack_a_layers_shapes():
+    with pytest.raises(InputError, match="line 3: the shapes of layer 'marks' are absent"):
+        from_text(str(with_one_rule(call("within", Name("shape"), Layer("marks")))))

@@ -6,13 +6,16 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
-from generated_models import CLASSIFIERS, KINDS, make_model, new_rows
+from agreement import assert_all_agree
+from generated_models import CLASSIFIERS, EVERY_KIND, OTHER_CLASSIFIERS, make_model, new_rows
+from scorers import run
 
 from antrules import InputError, load
+from antrules.export import to_python, to_sql
 from antrules.model.storage.loading import from_json, from_text
 from antrules.model.storage.saving import to_json
 
-every_kind = pytest.mark.parametrize("kind", KINDS)
+every_kind = pytest.mark.parametrize("kind", EVERY_KIND)
 
 
 @every_kind
@@ -29,13 +32,43 @@ def test_file_text_and_pickle_are_the_model(kind):
     assert model != make_model(kind, 0)[0]
 
 
-@pytest.mark.parametrize("kind", CLASSIFIERS)
+@pytest.mark.parametrize("kind", [*CLASSIFIERS, *OTHER_CLASSIFIERS])
 def test_probabilities_sum_to_one_and_explanations_agree_with_the_prediction(kind):
     for seed in range(10):
         model, rows = make_model(kind, seed)[0], new_rows(seed)
         shares = model.predict_proba(rows)
         assert shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1, rtol=0, atol=1e-12)
         assert model.explain(rows)["prediction"].tolist() == model.predict(rows).tolist()
+
+
+@every_kind
+def test_saving_by_name(kind, tmp_path):
+    model = make_model(kind, 3)[0]
+    for name in ("m.json", "m.txt"):
+        model.save(tmp_path / name)
+        assert load(tmp_path / name) == model
+    assert (tmp_path / "m.txt").read_text(encoding="utf-8") == model.to_text() + "\n"
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "python"])
+@every_kind
+def test_exports_agree_with_predict(kind, engine):
+    models = [make_model(kind, seed)[0] for seed in (0, 1, 2, 3, 4, 7)]
+    rows = new_rows(0, 60)
+    if kind == "stack":
+        with pytest.raises(InputError, match="a stack model cannot be written as"):
+            (to_sql if engine == "sqlite" else to_python)(models[0])
+    else:
+        assert_all_agree(engine, models, rows)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in (*CLASSIFIERS, *OTHER_CLASSIFIERS) if kind != "stack"])
+def test_exports_give_every_probability_on_request(kind):
+    model = make_model(kind, 2)[0]
+    rows = new_rows(2, 40)
+    (found,) = run("sqlite", [model], rows, probabilities=True)
+    shares = pd.DataFrame(found)[[f"probability({label})" for label in model.target.classes]]
+    assert np.allclose(shares, model.predict_proba(rows), rtol=0, atol=2e-9)
 
 
 @every_kind
@@ -165,4 +198,4 @@ def test_the_notebook_view_keeps_names_as_text(kind):
     parser.feed(model._repr_html_().replace("<b>", "", 1))
     assert tags <= {"div", "p", "table", "tr", "th", "td", "details", "summary", "br"}
     assert set(model.to_frame()["conditions"]) - {""} <= set(texts)
-    assert {model.outcome.text(rule) for rule in model.rules} <= set(texts)
+    assert {entry.outcome for entry in model.listing.entries} <= set(texts)

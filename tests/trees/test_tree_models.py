@@ -10,10 +10,10 @@ from generated_models import new_rows
 from scorers import ENGINES, run
 from tree_tables import awkward, weather
 
-from antrules import InputError, load, make_learner
+from antrules import InputError, make_learner
 from antrules.export import to_svg
 from antrules.export.code import tree_translation
-from antrules.model.storage.loading import from_json
+from antrules.model.storage.loading import from_json, from_text
 from antrules.model.storage.saving import to_json
 
 LEARNERS = [
@@ -53,23 +53,13 @@ def test_large_trees_agree_too(models, monkeypatch):
     assert_agree("sqlite", models, new_rows(1, 100))
 
 
-def test_a_row_does_not_depend_on_its_batch(models):
-    table = new_rows(2, 12)
-    for model in models:
-        alone = pd.concat(model.explain(table[at : at + 1]).astype(object) for at in range(12))
-        assert alone.equals(model.explain(table).astype(object))
-        assert model.classes[model.predict_proba(table).argmax(axis=1)].tolist() == model.predict(table).tolist()
-        assert model.explain(table[:0]).empty
-
-
-def test_saving(models, tmp_path):
-    table = new_rows(3)
-    for model in models:
-        model.save(tmp_path / "tree.json")
-        loaded = load(tmp_path / "tree.json")
-        assert loaded == model
-        assert str(loaded) == str(model)
-        assert np.array_equal(loaded.predict_proba(table), model.predict_proba(table))
+def test_learnt_trees_read_back_and_recount_to_themselves(models):
+    for seed, model in enumerate(models):
+        assert from_text(str(model)) == model
+        table, labels = awkward(seed)
+        if not model.origin["settings"].get("validation_fraction"):
+            for tree, recounted in zip(model.trees, model.recount(table, labels).trees, strict=True):
+                assert np.allclose(recounted.counts, tree.counts, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,6 @@ class UnseenCategories:
                 near = [(value, known[key]) for value in examples if (key := spelling_key(value)) in known]
                 hint = " Text compares exactly: {!r} is not {!r}.".format(*near[0]) if near else ""
                 yield (
-                    f"{self.n_rows[column.name]} row(s) have a value of {column.name!r} that was unseen in training, "
-                    f"such as {listing(examples[:5])}. It matches only '!=' and 'not in'.{hint}"
+                    f"{self.n_rows[column.name]} row(s) have a value of {column.name!r} that was rare or unseen in "
+                    f"training, such as {listing(examples[:5])}. It matches only '!=' and 'not in'.{hint}"
                 )

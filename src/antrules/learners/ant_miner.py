@@ -8,6 +8,7 @@ from antrules.data.dataset import Dataset
 from antrules.errors import InputError, unknown_name
 from antrules.learners.base import ClassLearner, settings_text
 from antrules.model.base import Classifier
+from antrules.model.rule_model import RuleClassifier
 from antrules.parameters import require_flag
 from antrules.search.ant_miner.recipes.recipe import OwnFunction, Recipe
 from antrules.search.ant_miner.recipes.variants import VARIANTS, Variant
@@ -73,6 +74,8 @@ class AntMinerClassifier(ClassLearner):
         history_: The best quality in each iteration of each search.
         trace_: With `trace=True`, the frames `iterations`, `ants` and `trails`.
     """
+
+    model_: RuleClassifier
 
     def __init__(
         self,

@@ -9,6 +9,7 @@ from antrules.io.batches import encode_batch
 from antrules.learners.ant_miner import describe_variant, new_tracer
 from antrules.learners.base import ClassLearner, warn_of_column_vector
 from antrules.model.retention import without_rare_values
+from antrules.model.rule_model import RuleClassifier
 from antrules.parameters import require_number, require_whole
 from antrules.search.ant_miner.recipes.recipe import Recipe
 from antrules.search.ant_miner.recipes.variants import OTHER_TASKS
@@ -42,6 +43,8 @@ class StreamAntMinerClassifier(ClassLearner):
     Attributes:
         model_: The current rules, counted on the last buffer.
     """
+
+    model_: RuleClassifier
 
     def __init__(
         self,

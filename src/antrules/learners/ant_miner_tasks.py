@@ -16,6 +16,7 @@ from antrules.learners.ant_miner import describe_variant, new_tracer
 from antrules.learners.base import Learner, warn_of_column_vector, without_identifiers
 from antrules.model.answers import answer_columns, class_positions
 from antrules.model.base import Model
+from antrules.model.rule_model import RuleModel
 from antrules.parameters import require_flag
 from antrules.search.ant_miner.recipes.recipe import OwnFunction, Recipe
 from antrules.search.ant_miner.recipes.variants import OTHER_TASKS
@@ -29,6 +30,8 @@ _POLISHED_CASES = 5
 
 class _TaskLearner(Learner):
     """The parameters are `AntMinerClassifier`'s, and None takes the variant's value."""
+
+    model_: RuleModel
 
     _variant: ClassVar[str]
 

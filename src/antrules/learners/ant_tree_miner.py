@@ -10,6 +10,7 @@ from antrules.kernels.formulas import Formula, formula_address
 from antrules.learners.base import ClassLearner
 from antrules.learners.c45 import check_tree_settings
 from antrules.model.base import Classifier
+from antrules.model.trees.models import ClassTrees, DecisionTree
 from antrules.parameters import require_flag, require_number, require_whole
 from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.shared.history import history_frame
@@ -46,6 +47,8 @@ class AntTreeMinerClassifier(ClassLearner):
         model_: The tree. Print it, draw it, save it or export it.
         history_: The best quality in each iteration.
     """
+
+    model_: DecisionTree
 
     def __init__(
         self,
@@ -122,6 +125,8 @@ class AntTreeMinerMClassifier(AntTreeMinerClassifier):
         model_: The trees.
         history_: The best quality in each iteration of each colony.
     """
+
+    model_: ClassTrees  # type: ignore[assignment]
 
     def __init__(
         self,

@@ -28,6 +28,8 @@ class C45Classifier(ClassLearner):
         model_: The tree. Print it, draw it, save it or export it.
     """
 
+    model_: DecisionTree
+
     def __init__(
         self,
         *,

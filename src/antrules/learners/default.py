@@ -14,6 +14,7 @@ from antrules.data.times import column_times, find_order, time_numbers
 from antrules.errors import InputError, listing, unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
+from antrules.model.rule_model import RuleClassifier
 from antrules.parameters import require_number, require_whole
 from antrules.search.engine.front import COMPLEXITIES, size_front
 from antrules.search.engine.limits import Limits
@@ -53,6 +54,8 @@ class AntRulesClassifier(ClassLearner):
         model_: The rules. Print them, save them or export them.
         history_: The best score in each round.
     """
+
+    model_: RuleClassifier
 
     _method = Method()
 

@@ -8,12 +8,15 @@ from antrules.data.dataset import Dataset
 from antrules.kernels.threads import thread_count
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
+from antrules.model.stack.stack import Stack
 from antrules.parameters import require_number, require_whole
 from antrules.search.ensembles.stacking import Design, learn_stack
 from antrules.search.shared.class_weights import resolve_class_weights
 
 
 class _StagedLearner(ClassLearner):
+    model_: Stack
+
     def _stack(self, dataset: Dataset, seed: int, n_stages: int, tolerance: float | None) -> Classifier:
         require_whole("n_trees", self.n_trees, 1)
         require_whole("n_fuzzy", self.n_fuzzy, 0)

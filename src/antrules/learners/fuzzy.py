@@ -8,6 +8,7 @@ from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
 from antrules.model.fuzzy.memberships import NORMS
+from antrules.model.fuzzy.rules import FuzzyRules
 from antrules.parameters import require_flag, require_number, require_whole
 from antrules.search.fuzzy.classifier import SHRINKS, FuzzySettings, learn_fuzzy
 from antrules.search.fuzzy.rows import shuffled
@@ -29,6 +30,8 @@ class FuzzyRuleClassifier(ClassLearner):
         model_: The rules. Print them, save them or plot them.
         n_epochs_: The passes that were made.
     """
+
+    model_: FuzzyRules
 
     def __init__(
         self,

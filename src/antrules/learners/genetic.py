@@ -13,6 +13,7 @@ from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.predicates.evaluation import Evaluator
 from antrules.model.predicates.expressions import expression_text
+from antrules.model.retention import without_rare_values
 from antrules.model.rule_model import RuleClassifier
 from antrules.search.genetic.evolution import evolve
 from antrules.search.genetic.geography import split_geometry
@@ -51,6 +52,8 @@ class GeneticClassifier(ClassLearner):
         archive_: Every archived rule, with its class, effectiveness and size.
         history_: Each class's highest effectiveness in each generation.
     """
+
+    model_: RuleClassifier
 
     def __init__(
         self,
@@ -117,7 +120,7 @@ class GeneticClassifier(ClassLearner):
         evaluator = Evaluator(dataset.schema, dataset.n_rows, dataset.values, **spatial)
         with self._crew() as crew:
             archive, history = evolve(dataset, evaluator, functions, settings, class_weights, seed, crew)
-        self._models = {name: archive.classifier(name) for name in STRATEGIES}
+        self._models = {name: without_rare_values(archive.classifier(name), dataset) for name in STRATEGIES}
         classes = dataset.target.classes
         self.archive_ = pd.DataFrame(
             [

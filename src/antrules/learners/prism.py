@@ -6,6 +6,7 @@ from antrules.data.dataset import Dataset
 from antrules.errors import unknown_name
 from antrules.learners.base import ClassLearner
 from antrules.model.base import Classifier
+from antrules.model.rule_model import RuleClassifier
 from antrules.parameters import require_number
 from antrules.search.prism.prism import MEASURES, learn_prism, learn_prism_ctc
 from antrules.search.shared.class_weights import resolve_class_weights
@@ -23,6 +24,8 @@ class PrismClassifier(ClassLearner):
     Attributes:
         model_: An unordered set of rules.
     """
+
+    model_: RuleClassifier
 
     def __init__(
         self, *, min_cases: float = 1, class_weight: Any = None, n_jobs: int | None = None, random_state: Any = None
@@ -50,6 +53,8 @@ class PrismCTCClassifier(ClassLearner):
     Attributes:
         model_: An ordered list of rules.
     """
+
+    model_: RuleClassifier
 
     def __init__(
         self,

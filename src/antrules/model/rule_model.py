@@ -138,6 +138,11 @@ class RuleModel(Model):
         coverage = self.combiner.coverage(self.rules, matcher)
         return replace(self, rules=tuple(self.outcome.counted(self.rules, coverage, answers, weights)))
 
+    def to_text(self) -> str:
+        if refusal := self.syntax.refusal_to_save(self.rules):
+            raise InputError(refusal)
+        return "\n".join([super().to_text(), *self.syntax.appendix(self.rules)])
+
     def to_dict(self) -> dict[str, Any]:
         if refusal := self.syntax.refusal_to_save(self.rules):
             raise InputError(refusal)

@@ -41,6 +41,10 @@ class Syntax:
     def notes(self, rules: Sequence[Antecedent]) -> Iterable[str]:
         return ()
 
+    def appendix(self, rules: Sequence[Antecedent]) -> list[str]:
+        """Lines that are too long to print, but that a saved text needs."""
+        return []
+
     def legend(self, schema: Schema, described: Collection[str]) -> list[str]:
         return list(legend(schema, described))
 

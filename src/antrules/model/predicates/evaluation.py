@@ -98,7 +98,8 @@ class Evaluator:
         return self.texts.get(name) or (self.values[name], list(self.schema[name].categories))
 
     def _computed(self, expression: Call) -> NDArray[Any]:
-        function, arguments = expression.function, expression.arguments
+        function = expression.function
+        arguments = expression.arguments
         assert function.apply is not None
         if function.group == "substring":
             assert isinstance(arguments[0], Name)
@@ -124,7 +125,8 @@ class Evaluator:
         return np.where(np.isfinite(result), result, np.nan)
 
     def _applied(self, expression: Call, columns: list[NDArray[Any]]) -> NDArray[Any]:
-        function, last = expression.function, expression.arguments[-1]
+        function = expression.function
+        last = expression.arguments[-1]
         if isinstance(last, Layer):
             return apply_to_layer(function.name, columns[0], self.geography.layers[last.name])
         if function.apply is None:

@@ -9,7 +9,7 @@ from msgspec import Struct, convert
 
 from antrules.data.schema import Kind, Schema
 from antrules.errors import InputError
-from antrules.model.conditions import Condition
+from antrules.model.conditions import Condition, Operator
 from antrules.model.predicates.functions import BOOLEAN, BUILT_IN, GEOMETRY, NUMBER, TEXT, Function
 from antrules.model.storage import records
 from antrules.model.text.phrases import condition_text, number_text, quote
@@ -60,6 +60,20 @@ def parts(expression: Expression) -> Iterator[Expression]:
     if isinstance(expression, Call):
         for argument in expression.arguments:
             yield from parts(argument)
+
+
+def standard_form(expression: Expression) -> Expression:
+    """One form for all that print alike: `x > 3` is a plain test, and a run of AND or of OR nests to the left."""
+    if not isinstance(expression, Call):
+        return expression
+    function = expression.function
+    arguments = tuple(map(standard_form, expression.arguments))
+    match arguments:
+        case (Name(column), float() | int() as cut) if function.group == "compare":
+            return Condition(column, Operator(function.name), float(cut))
+        case (first, Call(inner, (second, third))) if function.group == "logic" and inner == function:
+            return Call(function, (standard_form(Call(function, (first, second))), third))
+    return Call(function, arguments)
 
 
 def node_count(expression: Expression, schema: Schema) -> int:
@@ -136,7 +150,8 @@ def checked_type(expression: Expression, schema: Schema, geometry: Collection[st
 
 
 def _has_right_form(expression: Call) -> bool:
-    function, forms = expression.function, tuple(map(type, expression.arguments))
+    function = expression.function
+    forms = tuple(map(type, expression.arguments))
     if function.group == "logic":
         return Name not in forms
     if function.group == "substring":

@@ -6,7 +6,11 @@ from typing import Any
 
 import numpy as np
 
-NUMBER, TEXT, BOOLEAN, GEOMETRY = TYPES = ("number", "text", "boolean", "geometry")
+NUMBER = "number"
+TEXT = "text"
+BOOLEAN = "boolean"
+GEOMETRY = "geometry"
+TYPES = (NUMBER, TEXT, BOOLEAN, GEOMETRY)
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ def _group(group: str, arguments: tuple[str, ...], result: str, members: dict[st
 
 
 _TOPOLOGY = ("contains", "covers", "crosses", "disjoint", "equals", "intersects", "overlaps", "touches", "within")
-_NUMBERS, _SHAPES = (NUMBER, NUMBER), (GEOMETRY, GEOMETRY)
+_NUMBERS = (NUMBER, NUMBER)
+_SHAPES = (GEOMETRY, GEOMETRY)
 
 BUILT_IN = {
     # Truth is -1 (false), 0 (unknown) or 1 (true), which makes SQL's logic plain arithmetic.

@@ -32,7 +32,8 @@ def holds_geometry(series: pd.Series) -> bool:
 
 def read_shapes(place: str, series: pd.Series) -> Shapes:
     """Shapely objects or WKT as flat shapes. An empty shape is missing, and an invalid one is refused."""
-    shapely, cells = _shapely(), series.to_numpy(dtype=object)
+    shapely = _shapely()
+    cells = series.to_numpy(dtype=object)
     is_text = np.array([isinstance(cell, str) for cell in cells], dtype=bool)
     shapes = np.where(shapely.is_geometry(cells), cells, np.array(None))
     with np.errstate(all="ignore"):

@@ -18,13 +18,20 @@ from antrules.model.predicates.evaluation import Evaluator, Geography
 from antrules.model.predicates.expressions import Call, Expression, Layer, Name, Predicate
 from antrules.model.predicates.functions import BOOLEAN
 from antrules.model.predicates.geometry import Members
+from antrules.model.predicates.reading import ExpressionReader
 from antrules.model.rules import Antecedent
 from antrules.model.storage.records import Record, parse_class
 from antrules.model.syntax import Syntax
+from antrules.model.text.legend import legend
 from antrules.model.text.page import Page
 from antrules.model.text.phrases import quote
+from antrules.model.text.tokens import Line
 
 _UNKNOWN = "As in SQL, a blank or a division by zero makes a test unknown, even under NOT. Only true matches."
+_LAYERS = "Layers, saved with the model:"
+_ON_LAYERS = "A test on a layer needs any one of its shapes (disjoint: all). A distance is to the nearest."
+_SYSTEM = "Coordinate system:"
+_SHAPE = "Shape in layer"
 
 
 class FrontPoint(NamedTuple):
@@ -54,7 +61,7 @@ class PredicateMatcher(Matcher):
 
 def as_tests(predicate: Predicate) -> Conjunction:
     """The predicate as a rule's conditions. It has a size and can be matched, which is all that a rule needs."""
-    return (cast(Condition, predicate),)
+    return (cast(Condition, expressions.standard_form(predicate)),)
 
 
 @dataclass(frozen=True)
@@ -97,27 +104,46 @@ class Predicates(Syntax):
     def notes(self, rules: Sequence[Antecedent]) -> Iterator[str]:
         yield _UNKNOWN
         if layers := [f"{quote(name)} ({len(shapes.wkb)} shapes)" for name, shapes in self.used_layers(rules).items()]:
-            yield f"Layers, saved with the model: {', '.join(layers)}"
-            yield "A test on a layer needs any one of its shapes (disjoint: all). A distance is to the nearest."
+            yield f"{_LAYERS} {', '.join(layers)}"
+            yield _ON_LAYERS
+        if self.geography.crs is not None:
+            yield f"{_SYSTEM} {quote(self.geography.crs)}"
+
+    def appendix(self, rules: Sequence[Antecedent]) -> list[str]:
+        layers = self.used_layers(rules)
+        return [f'{_SHAPE} {quote(name)}: "{wkb}"' for name, members in layers.items() for wkb in members.wkb]
 
     def legend(self, schema: Schema, described: Collection[str]) -> list[str]:
-        """The schema holds a column of shapes as text with no known values."""
-        spatial = self.geography.columns
-        columns, *details = super().legend(schema, set(described) - set(spatial))
-        for name in map(quote, spatial):
-            columns = columns.replace(f" {name} (category", f" {name} (geometry")
-        return [columns, *details]
+        return list(legend(schema, described, self.geography.columns))
 
     @classmethod
     def read(cls, page: Page) -> Self | None:
-        if page.mentions(_UNKNOWN):
-            raise InputError("evolved rules cannot be read from text")
-        return None
+        if not page.take(_UNKNOWN):
+            return None
+        page.take(_LAYERS)  # the lines that hold the shapes say the same
+        page.skip(_ON_LAYERS)
+        shapes: dict[str, list[str]] = {}
+        for name, member in page.notes(_SHAPE, _read_shape):
+            shapes.setdefault(name, []).extend(member.wkb)
+        layers = {name: Members(wkb) for name, wkb in shapes.items()}
+        return cls(Geography(page.shape_columns, layers, page.note(_SYSTEM, Line.name)))
+
+    def read_tests(self, page: Page, line: Line) -> Conjunction:
+        try:
+            tests = as_tests(cast(Predicate, ExpressionReader(page, line, self.geography.layers).expression()))
+            self.check(page.schema, tests)
+        except RecursionError as error:
+            raise InputError("this rule is too long, or nests too deeply") from error
+        for condition in self.conditions(tests):
+            page.admit(condition)
+        return tests
 
     def refusal_to_save(self, rules: Sequence[Antecedent]) -> str | None:
         calls = (part for rule in rules for part in _parts(rule.conditions) if isinstance(part, Call))
         own = sorted({call.function.name for call in calls if not call.function.group})
-        return f"these rules call your own function {listing(own)}, which JSON cannot hold; use pickle" if own else None
+        if not own:
+            return None
+        return f"these rules call your own function {listing(own)}, which neither JSON nor text can hold; use pickle"
 
     def record(self, rules: Sequence[Antecedent], outcome: Any) -> Record:
         return {
@@ -144,6 +170,12 @@ class Predicates(Syntax):
         if not isinstance(predicate, Predicate):
             raise TypeError(f"expected a test, found {record!r:.60}")
         return as_tests(predicate)
+
+
+def _read_shape(line: Line) -> tuple[str, Members]:
+    layer = line.name()
+    line.expect(":")
+    return layer, Members([line.name()])
 
 
 def _parts(tests: Conjunction) -> Iterator[Expression]:

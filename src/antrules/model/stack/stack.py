@@ -26,6 +26,7 @@ from antrules.model.stack.stages import (
     Group,
     Member,
     Stage,
+    column_names,
     group_mean,
     group_shares,
     member_rules,
@@ -258,8 +259,8 @@ class Stack(Classifier):
 
     def _group_heading(self, stage: int, group: Group) -> str:
         heading = f"Stage {stage}, group {quote(group.name)}, weight {number_text(group.weight)}."
-        if stage == len(self.stages):
-            return heading
+        if stage == len(self.stages) and group.columns == column_names(self.schema, self.target, stage, group.name):
+            return heading  # no rule tests these columns, and a reader can make up their names
         return f"{heading} It gives the columns {', '.join(map(quote, group.columns))}."
 
     def _notes(self) -> Iterator[str]:

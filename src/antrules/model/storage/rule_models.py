@@ -32,12 +32,14 @@ def parse_rule_model(name: str, content: Record, schema: Schema, origin: Mapping
 
 def read_rule_model(page: Page) -> RuleModel | None:
     """The reverse of printing, or None if the heading is not that of a rule model."""
+    if not any(re.fullmatch(kind.title, page.heading.text) for kind in RULE_KINDS):
+        return None
+    page.read_legend()
     for kind in RULE_KINDS:
         if (heading := re.fullmatch(kind.title, page.heading.text)) and (syntax := kind.syntax.read(page)):
             break
     else:
-        return None
-    page.read_legend()
+        raise page.heading.error("these rules need the note that starts 'As in SQL'; keep the lines under the rules")
     outcome, read_rule = kind.outcome.read(page, kind.title)
 
     def read_rules(combiner: Combiner, within: range | None) -> list[Any]:

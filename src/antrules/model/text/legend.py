@@ -26,13 +26,17 @@ _FIRST_YEAR = "years from"
 _PERCENT = "percent"
 _PERCENT_LIMIT = "up to"
 _HAD_BLANKS = "has blanks"
+_GEOMETRY = "geometry"
 
 
-def legend(schema: Schema, described: Collection[str]) -> Iterator[str]:
-    """The described columns in full. The others are named too, unless the table is wide."""
+def legend(schema: Schema, described: Collection[str], shapes: Collection[str] = ()) -> Iterator[str]:
+    """The described columns in full. The others are named too, unless the table is wide.
+
+    The schema holds a column of `shapes` as text with no known values.
+    """
     is_narrow = len(schema.columns) <= _MOST_LISTED
     listed = [column for column in schema.columns if is_narrow or column.name in described]
-    kinds = (f"{quote(column.name)} ({'coded ' * column.coded}{', '.join(_traits(column))})" for column in listed)
+    kinds = (f"{quote(column.name)} ({', '.join(_traits(column, column.name in shapes))})" for column in listed)
     yield f"{COLUMNS} {', '.join(kinds)}".rstrip()
     if not schema.named:
         yield f"{POSITIONS} {len(schema.columns)}"
@@ -41,17 +45,17 @@ def legend(schema: Schema, described: Collection[str]) -> Iterator[str]:
         values = [value_name(column, category) for category in column.categories]
         if column.kind is Kind.ORDERED and values:
             yield f"{ORDER} {name}: {' < '.join(values)}"
-        elif column.kind is Kind.CATEGORY and column.name in described:
+        elif column.kind is Kind.CATEGORY and column.name in described and column.name not in shapes:
             yield f"{VALUES} {name}: {', '.join(values)}".rstrip()
         if groups := [" = ".join(map(quote, (first, *others))) for first, others in column.spellings.items()]:
             yield f"{SPELLINGS} {name}: {', '.join(groups)}"
     yield from _blank_words(listed)
 
 
-def _traits(column: Column) -> Iterator[str]:
+def _traits(column: Column, holds_shapes: bool) -> Iterator[str]:
     """The column's kind, and whatever was unusual about it in training."""
     notation = column.notation or Notation()
-    yield column.kind
+    yield _GEOMETRY if holds_shapes else "coded " * column.coded + column.kind
     if notation.decimal:
         yield _DECIMALS[notation.decimal]
     if notation.thousands:
@@ -81,6 +85,7 @@ class Legend:
         self._columns: dict[str, Column] = {}
         self._open: set[str] = set()
         self._named = True
+        self.shape_columns: tuple[str, ...] = ()
 
     @property
     def schema(self) -> Schema:
@@ -102,7 +107,7 @@ class Legend:
         return condition
 
     def read_columns(self, line: Line) -> None:
-        self.add(line.series(lambda: _read_column(line)))
+        self.add(line.series(lambda: self._read_column(line)))
 
     def add(self, columns: list[Column]) -> None:
         require_distinct([*self._columns, *(column.name for column in columns)])
@@ -142,6 +147,19 @@ class Legend:
         for column in map(self.column, names):
             self._columns[column.name] = _noting(column, missing=(*column.missing_words, *words))
 
+    def _read_column(self, line: Line) -> Column:
+        name = line.name()
+        line.expect("(")
+        if line.accept(_GEOMETRY):
+            self.shape_columns += (name,)
+            column = Column(name, Kind.CATEGORY, had_blanks=False)
+        else:
+            column = _read_kind(line, name)
+        while line.accept(","):
+            column = _read_trait(line, column)
+        line.expect(")")
+        return column
+
     def _read_categories(self, line: Line, kind: Kind, separator: str) -> None:
         column = self.column(line.name())
         if column.kind is not kind or column.categories:
@@ -159,19 +177,13 @@ class Legend:
             self._columns[name] = replace(column, categories=(*column.categories, *new))
 
 
-def _read_column(line: Line) -> Column:
-    name = line.name()
-    line.expect("(")
+def _read_kind(line: Line, name: str) -> Column:
     coded = line.accept("coded")
     kind = line.name()
     if kind not in list(Kind):
         raise unknown_name("kind of column", kind, map(str, Kind))
     categories = BOOLEAN_CATEGORIES if kind == Kind.BOOLEAN else ()
-    column = Column(name, Kind(kind), categories, coded=coded, had_blanks=False)
-    while line.accept(","):
-        column = _read_trait(line, column)
-    line.expect(")")
-    return column
+    return Column(name, Kind(kind), categories, coded=coded, had_blanks=False)
 
 
 def _read_trait(line: Line, column: Column) -> Column:

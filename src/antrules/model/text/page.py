@@ -37,6 +37,10 @@ class Page:
         """The columns. Ask once the rules have been read, since they may add categories."""
         return self._legend.schema
 
+    @property
+    def shape_columns(self) -> tuple[str, ...]:
+        return self._legend.shape_columns
+
     def read_legend(self) -> None:
         self.required_note(legend.COLUMNS, self._legend.read_columns)
         self.notes(legend.POSITIONS, self._legend.read_positions)
@@ -155,6 +159,10 @@ class Page:
 
     def column(self, name: str) -> Column:
         return self._legend.column(name)
+
+    def admit(self, condition: Condition) -> Condition:
+        """Check a test against its column, which may learn a value from it."""
+        return self._legend.admit(condition)
 
     def comparison(self, line: Line, column: Column) -> Condition:
         """What follows a column's name."""
