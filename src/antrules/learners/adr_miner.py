@@ -55,6 +55,8 @@ class ADRMinerClassifier(ClassLearner):
         history_: The best accuracy in each iteration.
     """
 
+    sample_indices_: NDArray[np.intp]
+
     def __init__(
         self,
         estimator: Any = "c45",

@@ -103,11 +103,11 @@ class GeneticClassifier(ClassLearner):
         self.model_ = replace(self._models[strategy], origin=origin)
         return self
 
-    def _fit(self, table: Any, labels: Any, sample_weight: Any, **extras: Any) -> Self:
+    def _fit(self, table: Any, labels: Any, sample_weight: Any, groups: Any = None, **extras: Any) -> Self:
         frame, shapes, geography = split_geometry(as_frame(table), self.geometry, self.layers)
         if shapes and (weights := row_weights(sample_weight, frame.n_rows)) is not None:
             shapes = {name: cells[weights > 0] for name, cells in shapes.items()}
-        super()._fit(frame, labels, sample_weight, shapes=shapes, geography=geography)
+        super()._fit(frame, labels, sample_weight, groups, shapes=shapes, geography=geography)
         if geography.layers:  # the model holds the layers that it uses, so their names are enough
             self.model_.origin["settings"]["layers"] = list(geography.layers)
         return self

@@ -37,12 +37,12 @@ def learn_fuzzy(dataset: Dataset, settings: FuzzySettings, printed: Floats | Non
     kept = not_outvoted(points, dataset.labels, weights)
     formed = form_rules(points[kept], dataset.labels[kept], weights[kept], exponent, shrink, settings.max_epochs)
     tests = tests_of(formed, features, dataset.schema.positions)
-    counts = rounded(np.bincount(formed.owners, printed[kept]))
+    counts = rounded(np.bincount(formed.owners, printed[kept]).astype(np.float64))
     rules = tuple(
         FuzzyRule(tests[at], int(formed.labels[at]), counts[at])
         for at in np.lexsort((np.negative(counts), formed.labels))
         if formed.counts[at] >= settings.min_cases
     )
-    totals = rounded(np.bincount(dataset.labels, printed, dataset.n_classes))
+    totals = rounded(np.bincount(dataset.labels, printed, dataset.n_classes).astype(np.float64))
     model = FuzzyRules(dataset.schema, dataset.target, rules, totals, settings.norm)
     return model, formed.n_epochs

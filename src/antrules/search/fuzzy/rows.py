@@ -15,7 +15,7 @@ def shuffled(dataset: Dataset, seed: int) -> Dataset:
     """Each distinct row once, weighing as much as all its repeats."""
     evidence = weigh(dataset)
     examples = evidence.examples
-    weights = np.bincount(evidence.cells, dataset.all_weights)
+    weights = np.bincount(evidence.cells, dataset.all_weights).astype(np.float64)
     order = np.random.default_rng(seed).permutation(len(examples))
     return replace(subset(dataset, examples[order]), weights=None if (weights == 1).all() else weights[order])
 

@@ -141,7 +141,7 @@ class Archive:
 
     def _leaders(self, counts: Floats) -> list[int]:
         """Each class's most confident candidate, best first. Ties go to more rows, and then to fewer nodes."""
-        nodes = [candidate.nodes for candidate in self.candidates]
+        nodes = np.array([candidate.nodes for candidate in self.candidates])
         leaders: dict[int, int] = {}
         for at in np.lexsort((nodes, -counts.sum(axis=1).round(9), -self._merits(counts, self._labels))).tolist():
             if counts[at, self._labels[at]] >= _FEWEST_ROWS:

@@ -46,7 +46,7 @@ def _bins(ranked: RankedColumn, by_deciles: bool) -> Indices:
     is_known = ~np.isnan(ranked.numbers)
     known = ranked.numbers[is_known]
     if by_deciles and len(known):
-        known = np.searchsorted(np.quantile(known, _DECILES, method="lower"), known)
+        known = np.searchsorted(np.quantile(known, _DECILES, method="lower"), known).astype(np.float64)
     bins = np.zeros(len(is_known), np.uint32)
     bins[is_known] = known + 1
     return bins
