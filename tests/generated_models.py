@@ -231,12 +231,7 @@ def _predicate(rng, schema, depth):
         return call(_any(rng, ["starts_with", "has_substring"]), Name(WARD), _any(rng, ["a", "Y", "'s", "0"]))
     if form == 5:
         return call(_any(rng, BOUNDS), _number(rng, 2), _number(rng, 2))
-    return replace(condition := make_condition(rng, _any(rng, schema.columns)), value=_single(condition.value))
-
-
-def _single(value):
-    """An expression counts a set as one test, so the sets here have one member."""
-    return value[:1] if isinstance(value, tuple) else value
+    return make_condition(rng, _any(rng, schema.columns))
 
 
 def new_rows(seed, n_rows=200):

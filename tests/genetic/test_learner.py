@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antrules import Function, GeneticClassifier, InputError, load, make_learner
-from antrules.export import plot_effectiveness, to_pmml, to_sql
+from antrules.export import plot_effectiveness, to_pmml, to_python, to_sql
 from antrules.model.conditions import Condition
 from antrules.model.predicates.expressions import Call, node_count
 from antrules.model.storage.loading import from_json
@@ -91,8 +91,11 @@ def test_an_own_function_is_used_and_pickles_but_is_not_saved(tmp_path):
     learner = fitted(table, labels, functions=["compare", Function("hypot", ("number",) * 2, "number", np.hypot)])
     assert (learner.predict(table) == labels).all()
     assert pickle.loads(pickle.dumps(learner)).model_ == learner.model_
+    for name in ("m.json", "m.txt"):
+        with pytest.raises(InputError, match="your own function 'hypot'"):
+            learner.model_.save(tmp_path / name)
     with pytest.raises(InputError, match="your own function 'hypot'"):
-        learner.model_.save(tmp_path / "m.json")
+        to_python(learner.model_)
     with pytest.raises(InputError, match="no SQL template"):
         to_sql(learner.model_)
     assert not list(tmp_path.iterdir())
