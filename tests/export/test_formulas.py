@@ -6,6 +6,7 @@ from agreement import numbered_list
 from scorers import ENGINES, run
 
 from antrules import InputError
+from antrules.cli.main import run as run_command
 from antrules.data.schema import Column, Kind
 from antrules.export import to_pmml
 from antrules.export.code import translation
@@ -38,3 +39,10 @@ def test_a_date_reads_as_microseconds(engine, monkeypatch):
     assert [row["prediction"] for row in rows] == [-1, -750_000, 1_582_979_459_999_999]
     with pytest.raises(InputError, match="the date 'x'"):
         to_pmml(model)
+
+
+def test_the_command_gives_every_probability_on_request(tmp_path, capsys):
+    numbered_list(Column("x", Kind.NUMBER), []).save(tmp_path / "m.json")
+    for language in ("sql", "python", "pmml"):
+        assert run_command(["export", str(tmp_path / "m.json"), "--to", language, "--probabilities"]) == 0
+        assert "probability(b)" in capsys.readouterr().out

@@ -171,7 +171,7 @@ def test_a_damaged_text_is_refused_by_line_or_is_a_sound_model(kind):
         (lambda text: text.replace(b"rule-list", b"rule-forest"), "newer antrules"),
         (lambda text: b'{"a":' * 100_000, "damaged"),
         (lambda text: b"{}", "not an antrules model"),
-        (lambda text: b"", "not an antrules model"),
+        (lambda text: b"", "the file is empty"),
         (lambda text: b"age,class\n1,a\n", "not an antrules model"),
         (pickle.dumps, "not an antrules model"),
     ],

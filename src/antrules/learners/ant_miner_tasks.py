@@ -193,7 +193,8 @@ class MultiLabelAntMiner(_LabelsLearner):
 
     def presence(self, y: Any) -> NDArray[np.bool_]:
         columns = answer_columns(y, self.model_.target_columns, len(y))
-        return np.column_stack([class_positions(*pair) == 1 for pair in zip(self.model_.targets, columns, strict=True)])
+        pairs = zip(self.model_.class_targets, columns, strict=True)
+        return np.column_stack([class_positions(*pair) == 1 for pair in pairs])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

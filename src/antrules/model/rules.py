@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,7 +66,7 @@ def require_class_weights(weights: tuple[float, ...] | None, n_classes: int) -> 
         raise InputError("the class weights need a positive number for each class")
 
 
-def rounded(weights: NDArray[np.float64]) -> tuple[float, ...]:
+def rounded(weights: NDArray[Any]) -> tuple[float, ...]:
     """Weights as they are stored and printed: whole numbers as they are, others to six digits."""
     return tuple(float(weight if weight % 1 == 0 else f"{weight:.6g}") for weight in weights.tolist())
 

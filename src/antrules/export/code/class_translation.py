@@ -34,7 +34,7 @@ def class_program(schema: Schema, target: Target, verdict: Verdict) -> Program:
         prediction = Lookup(winner, target.classes)
     else:
         prediction = Lookup(winner.step, [target.classes[int(number) - 1] for number in winner.values])
-    outputs = {"prediction": prediction, "rule": verdict.rule, "probability": verdict.probability}
+    outputs: dict[str, Formula] = {"prediction": prediction, "rule": verdict.rule, "probability": verdict.probability}
     return Program(schema, outputs, probabilities=named_probabilities(target, verdict.probabilities))
 
 
