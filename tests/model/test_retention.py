@@ -20,6 +20,7 @@ def table_and_answers(task):
     owners = np.where(is_high, "north@example.org", "south@example.org").astype(object)
     owners[[2, 3, 4]] = RARE
     table = pd.DataFrame({"owner": owners, "contact": [f"person{row}@example.org" for row in range(N_ROWS)]})
+    table["clerk"] = "person@example.org"  # common, and not an identifier, but of no use to a rule
     answers = {
         "amount": is_high * 10.0,
         "survival": pd.DataFrame({"time": np.where(is_high, 1.0, 9.0) + np.arange(N_ROWS) % 3, "event": True}),
@@ -31,7 +32,7 @@ def table_and_answers(task):
 
 def assert_names_nobody(model, folder):
     rules = " ".join(entry.text for entry in model.listing.entries)
-    assert "contact" not in model.used_columns
+    assert set(model.used_columns) <= {"owner"}
     for name in ("m.json", "m.txt"):
         model.save(folder / name)
         saved = (folder / name).read_text(encoding="utf-8")
