@@ -33,7 +33,7 @@ def to_html(audit: "Audit") -> str:
         f'<section id="{name}"><h2>{heading}</h2>\n{"".join(parts)}</section>'
         for name, (heading, parts) in sections.items()
     )
-    style = files("antrules.export.report").joinpath("report.css").read_text(encoding="utf-8")
+    style = files("antrules.export.report").joinpath("templates/report.css").read_text(encoding="utf-8")
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

@@ -1,0 +1,1 @@
+"""Results as tables and charts, described once for the terminal, the report and Matplotlib."""
