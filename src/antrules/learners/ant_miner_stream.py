@@ -8,6 +8,7 @@ from antrules.data.frames import as_frame, as_series
 from antrules.io.batches import encode_batch
 from antrules.learners.ant_miner import describe_variant, new_tracer
 from antrules.learners.base import ClassLearner, warn_of_column_vector
+from antrules.model.profile import with_profile
 from antrules.model.retention import without_rare_values
 from antrules.model.rule_model import RuleClassifier
 from antrules.parameters import require_number, require_whole
@@ -112,7 +113,8 @@ class StreamAntMinerClassifier(ClassLearner):
         if earlier is None:
             self._adopt(model, stream.recent_rows, frame, stream.seed)
         elif model is not earlier:
-            self.model_ = replace(without_rare_values(model, stream.recent_rows), origin=self.model_.origin)
+            model = with_profile(replace(model, origin=self.model_.origin), stream.recent_rows)
+            self.model_ = without_rare_values(model, stream.recent_rows)
         self.classes_ = self.model_.classes
         return self
 

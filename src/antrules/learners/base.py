@@ -23,6 +23,7 @@ from antrules.errors import InputError, listing
 from antrules.kernels.threads import thread_count
 from antrules.learners.advice import NoRuleWarning, no_rule_message
 from antrules.model.base import Classifier, Model
+from antrules.model.profile import with_profile
 from antrules.model.retention import without_rare_values
 from antrules.parameters import require_number
 from antrules.search.shared.crew import Crew
@@ -76,7 +77,7 @@ class Learner(BaseEstimator):
         settings = {name: _recorded(value) for name, value in self.get_params(deep=False).items()}
         settings = {name: value for name, value in settings.items() if value is not None and name not in _NOT_RECORDED}
         origin = {"learner": type(self).__name__, "settings": settings, "seed": seed, "version": __version__}
-        model = without_rare_values(model, dataset)
+        model = without_rare_values(with_profile(model, dataset), dataset)
         self.model_ = replace(model, origin={**model.origin, **origin})  # type: ignore[type-var]
         self.n_features_in_ = len(frame.names)
         if frame.named:

@@ -21,6 +21,7 @@ from antrules.model.kinds import RuleKind, kind_of
 from antrules.model.listing import Entry, Listing
 from antrules.model.matching import Matcher
 from antrules.model.outcomes.base import Outcome, Record
+from antrules.model.profile import reprofiled
 from antrules.model.syntax import Syntax
 from antrules.model.text.page import BRACKETS, RECOUNTED
 
@@ -131,7 +132,7 @@ class RuleModel(Model):
         weights = row_weights(sample_weight, matcher.n_rows)
         outcome = self.outcome.recalibrated(lambda: self.decide(matcher).says, answers, weights)
         recounted = replace(self, outcome=outcome, origin={**self.origin, RECOUNTED: True})
-        return recounted.counted(matcher, answers, weights)
+        return reprofiled(recounted.counted(matcher, answers, weights), matcher.values, matcher.n_rows, weights)
 
     def counted(self, matcher: Matcher, answers: NDArray[Any], weights: Weights) -> Self:
         """The same rules, with the figures of rows whose answers are already encoded."""

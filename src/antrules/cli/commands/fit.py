@@ -18,6 +18,7 @@ from antrules.io.reading import read_table
 from antrules.io.sources import source_name
 from antrules.learners.advice import NoRuleWarning
 from antrules.learners.registry import DEFAULT, make_learner
+from antrules.model.profile import PROFILE
 from antrules.model.storage.saving import TEXT_SUFFIXES
 from antrules.study.results import Evaluation
 from antrules.study.tables import Table
@@ -129,7 +130,8 @@ def learn_and_print(
     if json:
         size = {"rows": len(table.inputs), "n_rules": model.n_rules, "n_conditions": model.n_conditions}
         held_out = estimated.to_dict() if estimated else None
-        figures.print_json({**model.origin, **size, "held_out": held_out, "notices": notices, "text": str(model)})
+        origin = {key: value for key, value in model.origin.items() if key != PROFILE}
+        figures.print_json({**origin, **size, "held_out": held_out, "notices": notices, "text": str(model)})
     else:
         print(model, flush=True)
         if estimated:

@@ -21,6 +21,7 @@ from antrules.model.base import Classifier
 from antrules.model.conditions import Condition, Operator
 from antrules.model.fuzzy.memberships import NORMS, Activator, Floats, FuzzyTest, Positions, any_of
 from antrules.model.listing import Entry, Listing
+from antrules.model.profile import reprofiled
 from antrules.model.rules import probabilities, rounded
 from antrules.model.storage import records
 from antrules.model.text.page import RECOUNTED
@@ -151,7 +152,8 @@ class FuzzyRules(Classifier):
     def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
         """The ELSE and ties follow the totals, so their class may change."""
         rows = labelled_rows(self.schema, self.used_columns, self.target, table, labels, sample_weight)
-        return replace(self.counted(rows), origin={**self.origin, RECOUNTED: True})
+        recounted = replace(self.counted(rows), origin={**self.origin, RECOUNTED: True})
+        return reprofiled(recounted, rows.values, len(rows.classes), rows.weights)
 
     def counted(self, rows: LabelledRows) -> Self:
         """Each row counts for the most active rule of its own class."""

@@ -20,6 +20,7 @@ from antrules.model.conditions import Condition
 from antrules.model.fuzzy.memberships import Floats
 from antrules.model.fuzzy.rules import FuzzyRules
 from antrules.model.listing import Entry, Listing
+from antrules.model.profile import reprofiled
 from antrules.model.rules import probabilities, require_class_weights
 from antrules.model.stack.stages import (
     DECIMALS,
@@ -185,7 +186,8 @@ class Stack(Classifier):
             for group in stages[-1]:
                 added = new_values(group.columns, group_shares(group, rows.values, len(rows.classes)))
                 rows = rows._replace(values={**rows.values, **added})
-        return replace(self, stages=tuple(stages), origin={**self.origin, RECOUNTED: True})
+        recounted = replace(self, stages=tuple(stages), origin={**self.origin, RECOUNTED: True})
+        return reprofiled(recounted, rows.values, len(rows.classes), rows.weights)
 
     @cached_property
     def listing(self) -> Listing:

@@ -18,6 +18,7 @@ from antrules.model.answers import LabelledRows, labelled_rows
 from antrules.model.base import Classifier
 from antrules.model.conditions import Condition, Conjunction
 from antrules.model.listing import Entry, Listing
+from antrules.model.profile import reprofiled
 from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import TIE_MARGIN, probabilities
 from antrules.model.text.page import BRACKETS, RECOUNTED
@@ -173,7 +174,8 @@ class TreeModel(Classifier):
     def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
         """A leaf follows its counts, so its class may change."""
         rows = labelled_rows(self.schema, self.used_columns, self.target, table, labels, sample_weight)
-        return replace(self.counted(rows), origin={**self.origin, RECOUNTED: True})  # type: ignore[type-var]
+        recounted = replace(self.counted(rows), origin={**self.origin, RECOUNTED: True})  # type: ignore[type-var]
+        return reprofiled(recounted, rows.values, len(rows.classes), rows.weights)
 
     @cached_property
     def listing(self) -> Listing:
