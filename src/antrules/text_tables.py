@@ -13,6 +13,10 @@ _LATEX = str.maketrans(
 )
 
 
+class Bold(str):
+    """A cell that Markdown and LaTeX set in bold."""
+
+
 def aligned_lines(rows: Iterable[Sequence[object]], n_labels: int = 1) -> list[str]:
     """One line for each row, with names to the left of their columns and figures to the right."""
     texts = [[str(cell) for cell in row] for row in rows]
@@ -29,7 +33,7 @@ def plain_table(cells: pd.DataFrame, n_labels: int = 1) -> str:
 
 
 def markdown_table(cells: pd.DataFrame, n_labels: int = 1) -> str:
-    header, *body = ([markdown_text(cell) for cell in row] for row in _rows(cells))
+    header, *body = ([_markdown_cell(cell) for cell in row] for row in _rows(cells))
     rule = ["---"] * n_labels + ["--:"] * (len(header) - n_labels)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
 
@@ -40,10 +44,23 @@ def markdown_text(text: str) -> str:
 
 def latex_table(cells: pd.DataFrame, n_labels: int = 1) -> str:
     """A `tabular` that needs the booktabs package."""
-    header, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in _rows(cells))
+    header, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in _rows(cells))
     opening = rf"\begin{{tabular}}{{{'l' * n_labels}{'r' * (len(cells.columns) - n_labels)}}}"
     return "\n".join([opening, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
 
 
 def _rows(cells: pd.DataFrame) -> list[list[str]]:
-    return [[" ".join(str(cell).split()) for cell in row] for row in (cells.columns, *cells.to_numpy(object))]
+    return [list(map(_on_one_line, row)) for row in (cells.columns, *cells.to_numpy(object))]
+
+
+def _on_one_line(cell: object) -> str:
+    text = " ".join(str(cell).split())
+    return Bold(text) if isinstance(cell, Bold) else text
+
+
+def _markdown_cell(cell: str) -> str:
+    return f"**{markdown_text(cell)}**" if isinstance(cell, Bold) else markdown_text(cell)
+
+
+def _latex_cell(cell: str) -> str:
+    return rf"\textbf{{{cell.translate(_LATEX)}}}" if isinstance(cell, Bold) else cell.translate(_LATEX)

@@ -28,7 +28,8 @@ def command(text):
 
 def test_compare_writes_every_form_and_removes_what_no_longer_applies(folder, capsys):
     learners = f"--algorithm prism --algorithm {TREE} --algorithm {TREE}:max_depth=1,criterion=entropy"
-    assert command(f"compare data {learners} --set max_depth=2 --folds 3 -o out") == 0
+    assert command(f"compare data {learners} --set max_depth=2 --folds 3 --control {TREE} -o out") == 0
+    assert f"tested against {TREE}," in (folder / "out/paper.md").read_text(encoding="utf-8")
     printed, results = capsys.readouterr(), pd.read_csv("out/results.csv")
     assert "Friedman" in printed.out
     assert all(notice in printed.err for notice in ("Dropped 1 row", "Left out data/measurements.csv"))

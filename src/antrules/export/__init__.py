@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from antrules.export.experiments.comparisons import comparison_markdown as comparison_markdown
     from antrules.export.experiments.folders import save_comparison as save_comparison
     from antrules.export.experiments.folders import save_tuning as save_tuning
+    from antrules.export.experiments.paper import paper_table as paper_table
     from antrules.export.petri.formats import to_dot as to_dot
     from antrules.export.petri.formats import to_pnml as to_pnml
     from antrules.export.petri.picture import plot_net as plot_net
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 _HOMES: dict[str, str] = {
     "comparison_latex": "experiments.comparisons",
     "comparison_markdown": "experiments.comparisons",
+    "paper_table": "experiments.paper",
     "plot_accuracy_and_size": "plots.comparisons",
     "plot_aspects": "plots.aspects",
     "plot_confusion": "plots.results",

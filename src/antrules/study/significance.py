@@ -39,6 +39,13 @@ class Ranking:
     pairs: pd.DataFrame
     groups: list[list[str]]
 
+    def against(self, control: str) -> pd.DataFrame:
+        """The control's wins, ties and losses against each other learner, with p corrected for only these tests."""
+        leading = self.pairs[self.pairs["first"] == control].set_index("second")
+        trailing = self.pairs[self.pairs["second"] == control].set_index("first")
+        tests = pd.concat([leading, trailing.rename(columns={"wins": "losses", "losses": "wins"})])
+        return _corrected(tests[["wins", "ties", "losses", "p"]])
+
 
 def rank_learners(scores: pd.DataFrame, score: str, test_share: float | None = None) -> Ranking:
     """Higher scores are better. If the rows are folds of one table, `test_share` is a fold's share of its rows."""
@@ -61,9 +68,12 @@ def compare_pairs(
         (first, second, *_test(np.round((scores[first] - scores[second]).to_numpy(), _DIGITS), test_share))
         for first, second in pairs
     ]
-    table = pd.DataFrame(rows, columns=_PAIR_COLUMNS)
-    corrected = holm(table["p"])
-    return table.assign(holm_p=corrected, differs=corrected < LEVEL)
+    return _corrected(pd.DataFrame(rows, columns=_PAIR_COLUMNS))
+
+
+def _corrected(tests: pd.DataFrame) -> pd.DataFrame:
+    corrected = holm(tests["p"])
+    return tests.assign(holm_p=corrected, differs=corrected < LEVEL)
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:

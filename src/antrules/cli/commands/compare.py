@@ -8,6 +8,7 @@ from antrules.cli.experiments import Columns, Score, conclude, describe_learners
 from antrules.cli.outputs import Output
 from antrules.cli.tables import Reading
 from antrules.cli.training import Roles
+from antrules.errors import unknown_name
 from antrules.export.experiments.comparisons import comparison_text
 from antrules.export.experiments.folders import save_comparison
 from antrules.study import compare as study
@@ -24,6 +25,7 @@ def compare(
     seeds: int = 1,
     seed: int = 0,
     score: Score | None = None,
+    control: str | None = None,
     jobs: int = -1,
     scheduler: str | None = None,
     columns: Columns | None = None,
@@ -43,10 +45,13 @@ def compare(
         seeds: How many times each learner is fitted on each fold.
         seed: Decides the folds, and is the first of the learners' seeds.
         score: What the ranks, tests and plots are about. By default accuracy, r2 or concordance.
+        control: The learner that the saved paper table tests the others against. The default is the first.
         jobs: Local processes; -1 is every core, and 1 runs one fit at a time.
         scheduler: The address of a Dask scheduler to use instead.
     """
     learners = describe_learners(algorithm, settings)
+    if control is not None and control not in learners:
+        raise unknown_name("control", control, learners)
     tables = read_tables(data, learners, output, columns or Columns(), roles or Roles(), reading)
     if tables:  # refuse an unsuitable score before any fit
         chosen_score(score, tables[0].task)
@@ -62,6 +67,6 @@ def compare(
             n_jobs=jobs,
             scheduler=scheduler,
         )
-    left_out = save_comparison(comparison, output, score) if output else []
+    left_out = save_comparison(comparison, output, score, control) if output else []
     print(comparison_text(comparison, score))
     conclude(comparison, output, left_out)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 SCORE_NAMES = {name: score.title for name, score in SCORES.items()}
 
 # Each figure's heading, scale and format.
-_FIGURES = {
+FIGURE_FORMATS = {
     "accuracy": ("Accuracy %", 100, ".1f"),
     "balanced_accuracy": ("Balanced %", 100, ".1f"),
     "auc": ("AUC", 1, ".3f"),
@@ -94,6 +94,17 @@ def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def mean_text(figure: str, mean: float, deviation: float = math.nan) -> str:
+    _, scale, layout = FIGURE_FORMATS[figure]
+    if math.isnan(mean):
+        return ""
+    return f"{scale * mean:{layout}}" + ("" if math.isnan(deviation) else f" ± {scale * deviation:{layout}}")
+
+
+def name_of_test(ranking: "Ranking") -> str:
+    return "Wilcoxon's test" if ranking.unit == "tables" else "a t-test corrected for shared training rows"
+
+
 def _sections(comparison: "Comparison", score: str | None, is_brief: bool = False) -> Iterator[_Section]:
     n_tables = comparison.results["table"].nunique()
     ranking = comparison.ranking(score)
@@ -115,12 +126,11 @@ def _sections(comparison: "Comparison", score: str | None, is_brief: bool = Fals
 
 def _figure_cells(figures: pd.DataFrame) -> pd.DataFrame:
     cells = figures.index.to_frame(index=False).rename(columns=str.capitalize)
-    for name, (heading, scale, layout) in _FIGURES.items():
+    for name, (heading, _, _) in FIGURE_FORMATS.items():
         if name not in figures:
             continue
         cells[heading] = [
-            "" if math.isnan(mean) else f"{mean:{layout}}" + ("" if math.isnan(sd) else f" ± {sd:{layout}}")
-            for mean, sd in zip(scale * figures[name], scale * figures[f"{name}_sd"], strict=True)
+            mean_text(name, mean, sd) for mean, sd in zip(figures[name], figures[f"{name}_sd"], strict=True)
         ]
     if figures["failed"].any():
         cells["Failed"] = [f"{failed}/{fits}" for failed, fits in zip(figures["failed"], figures["fits"], strict=True)]
@@ -128,11 +138,10 @@ def _figure_cells(figures: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tests(ranking: "Ranking", is_brief: bool) -> _Section:
-    test = "Wilcoxon's test" if ranking.unit == "tables" else "a t-test corrected for shared training rows"
     score = SCORES[ranking.score]
     what = f"Savings in {score.title}" if score.is_loss else f"Differences in {score.title}, in points,"
     layout = "+.3g" if score.is_loss else "+.1f"
-    notes = [f"{what} over {ranking.n_units} {ranking.unit}: {test}, with Holm's correction."]
+    notes = [f"{what} over {ranking.n_units} {ranking.unit}: {name_of_test(ranking)}, with Holm's correction."]
     if not math.isnan(ranking.friedman_p):
         notes.append(f"Friedman's test that all are alike: p {p_text(ranking.friedman_p)}.")
     if ranking.unit == "tables" and ranking.n_units < _FEWEST_TABLES_FOR_WILCOXON:

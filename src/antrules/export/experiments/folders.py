@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from antrules.errors import InputError, MissingExtraError
 from antrules.export.experiments.comparisons import comparison_latex, comparison_markdown
+from antrules.export.experiments.paper import paper_table
 from antrules.export.plots.comparisons import plot_accuracy_and_size, plot_critical_difference, plot_trials
 from antrules.io.files import FilePath, atomic_write
 from antrules.io.writing import write_csv
@@ -19,7 +20,9 @@ _PICTURE_FORMATS = ("png", "pdf")
 _OF_TUNING = ("trials.csv", "best.json", "trials.png", "trials.pdf")
 
 
-def save_comparison(comparison: "Comparison", folder: FilePath, score: str | None = None) -> list[str]:
+def save_comparison(
+    comparison: "Comparison", folder: FilePath, score: str | None = None, control: str | None = None
+) -> list[str]:
     """Write the raw results, the tables and the plots. Returns the reason for each plot that was left out."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -31,6 +34,8 @@ def save_comparison(comparison: "Comparison", folder: FilePath, score: str | Non
         write_csv(ranking.pairs, folder / "pairs.csv")
     _write_text(comparison_markdown(comparison, score), folder / "summary.md")
     _write_text(comparison_latex(comparison, score), folder / "summary.tex")
+    _write_text(paper_table(comparison, score, control), folder / "paper.md")
+    _write_text(paper_table(comparison, score, control, "latex"), folder / "paper.tex")
     return [
         *_draw(lambda: plot_critical_difference(comparison, score), folder / "critical-difference"),
         *_draw(lambda: plot_accuracy_and_size(comparison, score), folder / "accuracy-size"),
