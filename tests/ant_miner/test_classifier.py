@@ -171,3 +171,41 @@ def test_history_rises_and_plots():
     history = AntMinerClassifier("cant-miner2", random_state=0).fit(*mixed_table(9)).history_
     assert np.allclose(history["best"], history.groupby("search")["iteration_best"].cummax())
     assert len(plot_history(history).axes[0].lines[0].get_xdata()) == len(history)
+
+
+def many_classes():
+    chance = np.random.default_rng(0)
+    labels = np.repeat([f"c{number}" for number in range(24)], 15)
+    return pd.DataFrame({"same": labels, "noise": chance.random(360), "side": chance.choice(["l", "r"], 360)}), labels
+
+
+def test_the_unordered_variant_learns_many_small_classes():
+    table, labels = many_classes()
+    assert AntMinerClassifier("ant-miner-unordered", random_state=0).fit(table, labels).score(table, labels) == 1
+
+
+def test_many_classes_bring_a_notice_about_the_measure(recwarn):
+    AntMinerClassifier(iterations=1, quality="sens_spec").fit(*many_classes())
+    assert not recwarn
+    with pytest.warns(UserWarning, match="With 24 classes.*m_estimate"):
+        AntMinerClassifier(iterations=1).fit(*many_classes())
+
+
+@pytest.mark.parametrize("variant", ["ant-miner-unordered", "cant-miner-pb-unordered"])
+def test_the_else_of_a_set_predicts_the_rows_that_reach_it(variant):
+    table = pd.DataFrame({"town": ["a"] * 60 + ["b"] * 30 + [None] * 9})
+    labels = ["common"] * 60 + ["rare"] * 39
+    learner = AntMinerClassifier(variant, iterations=5, random_state=0).fit(table, labels)
+    assert learner.model_.rules[-1].counts == (0, 9)
+    assert learner.score(table, labels) == 1
+
+
+def test_conflicts_are_settled_by_quality_on_all_the_rows():
+    table, labels = mixed_table(2)
+    model = AntMinerClassifier("ant-miner-unordered", conflict="quality", random_state=0).fit(table, labels).model_
+    totals = labels.value_counts()[model.classes].to_numpy()
+    assert model.n_rules > len(totals) + 1
+    for rule in model.rules[:-1]:
+        right = rule.counts[rule.prediction]
+        specificity = 1 - (sum(rule.counts) - right) / (totals.sum() - totals[rule.prediction])
+        assert rule.quality == pytest.approx(right / totals[rule.prediction] * specificity, rel=1e-4)

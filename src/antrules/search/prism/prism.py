@@ -16,7 +16,7 @@ from antrules.model.conditions import Conjunction
 from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule, rounded
 from antrules.search.prism.grower import Grower
-from antrules.search.shared.class_weights import class_weighted
+from antrules.search.shared.class_weights import class_shifted
 
 # Of a rule's precision, its class's share of the remaining rows, and the share of them that it covers.
 Measure = Callable[[float, float, float], float]
@@ -25,8 +25,6 @@ Measure = Callable[[float, float, float], float]
 MOST_SIMPLIFIED = 300
 # Scores are rounded, so that the order of a sum cannot break a tie.
 _DIGITS = 12
-# The grower needs exact sums, which floats give for weights in fixed point up to this total.
-_LARGEST_TOTAL = 2.0**36
 
 
 def _j_measure(precision: float, base: float, coverage: float) -> float:
@@ -45,7 +43,7 @@ MEASURES: dict[str, Measure] = {
 
 def learn_prism(dataset: Dataset, min_cases: float, class_weights: tuple[float, ...] | None) -> RuleClassifier:
     evidence = as_evidence(dataset)
-    grower = Grower(_searched(evidence, class_weights), min_cases)
+    grower = Grower(class_shifted(evidence, class_weights), min_cases)
     found = dict.fromkeys(rule for label in range(dataset.n_classes) for rule in _cover_class(grower, label))
     return _labelled(Unordered(), dataset, evidence, list(found), class_weights)
 
@@ -54,17 +52,8 @@ def learn_prism_ctc(
     dataset: Dataset, measure: Measure, min_cases: float, class_weights: tuple[float, ...] | None
 ) -> RuleClassifier:
     evidence = as_evidence(dataset)
-    grower = Grower(_searched(evidence, class_weights), min_cases)
+    grower = Grower(class_shifted(evidence, class_weights), min_cases)
     return _labelled(FirstMatch(), dataset, evidence, list(_cover_in_order(grower, measure)), class_weights)
-
-
-def _searched(evidence: Dataset, class_weights: tuple[float, ...] | None) -> Dataset:
-    """Class weights only shift weight between the classes. The total stays, so that `min_cases` still means rows."""
-    total = evidence.all_weights.sum()
-    if class_weights is None and total <= _LARGEST_TOTAL:
-        return evidence
-    weights = class_weighted(evidence, class_weights).all_weights
-    return replace(evidence, weights=weights * (min(total, _LARGEST_TOTAL) / weights.sum()))
 
 
 def _cover_class(grower: Grower, label: int) -> Iterator[Conjunction]:

@@ -11,6 +11,9 @@ from antrules.errors import InputError, unknown_name
 from antrules.model.rules import rounded
 from antrules.parameters import require_number
 
+# The grower needs exact sums, which floats give for weights in fixed point up to this total.
+_LARGEST_TOTAL = 2.0**36
+
 
 def resolve_class_weights(dataset: Dataset, class_weight: Any) -> tuple[float, ...] | None:
     """A weight for each class, from None, "balanced", or a mapping in which absent classes weigh 1."""
@@ -41,3 +44,12 @@ def class_weighted(dataset: Dataset, class_weights: tuple[float, ...] | None) ->
         return dataset
     weights = np.array(class_weights)[dataset.labels]
     return replace(dataset, weights=weights if dataset.weights is None else weights * dataset.weights)
+
+
+def class_shifted(evidence: Dataset, class_weights: tuple[float, ...] | None) -> Dataset:
+    """Class weights only shift weight between the classes. The total stays, so that `min_cases` still means rows."""
+    total = evidence.all_weights.sum()
+    if class_weights is None and total <= _LARGEST_TOTAL:
+        return evidence
+    weights = class_weighted(evidence, class_weights).all_weights
+    return replace(evidence, weights=weights * (min(total, _LARGEST_TOTAL) / weights.sum()))

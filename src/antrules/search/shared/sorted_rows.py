@@ -28,14 +28,6 @@ class Rows(NamedTuple):
     xlogx: Floats
 
 
-def counted_weights(weights: Floats | None) -> Floats | None:
-    """Whole-number weights count as repeated rows. Others have no natural scale, and are made to average 1."""
-    if weights is None or ((weights == np.rint(weights)).all() and weights.sum() < 2**50):
-        return weights
-    relative = weights / weights.max()
-    return relative / relative.mean()
-
-
 def sort_rows(dataset: Dataset) -> tuple[Rows, Ints]:
     """The rows, and where each came from."""
     order = np.argsort(dataset.labels, kind="stable")

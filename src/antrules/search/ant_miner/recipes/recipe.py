@@ -47,6 +47,7 @@ _COMPANIONS: dict[tuple[str, str], Mapping[str, Any]] = {
     ("colony", "population"): {"n_ants": 60, "iterations": 1500, "stagnation": 10},
     ("colony", "acs"): _ACS,
     ("colony", "dynamic"): _ACS,
+    ("covering", "per_class"): {"max_uncovered": 0.1},  # a number of rows would leave small classes without a rule
     ("covering", "pittsburgh"): _WHOLE_MODEL,
     ("covering", "pittsburgh_per_class"): _WHOLE_MODEL,
     ("continuous", "archive"): _ARCHIVE,

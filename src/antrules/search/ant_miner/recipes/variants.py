@@ -104,10 +104,13 @@ VARIANTS = {
             heuristic="laplace",
             update="gated",
             pruner="greedy_fixed",
-            conflict="quality",
+            continuous="discrimination",
+            max_uncovered=0.1,
         ),
         "Smaldon and Freitas 2006",
-        "The budget and the default conflict strategy are ours. The gate's threshold is not checked against the paper.",
+        "Ours: the budget; the cuts, which suit the rule's class (ant-miner's are continuous='c45_bins'); finishing a "
+        "class when a tenth of it is left; the ELSE; and settling conflicts by confidence (the paper has "
+        "conflict='quality' and 'frequency'). The gate's threshold is not checked against the paper.",
     ),
     "ant-miner-hybrid": Variant(
         replace(_CLASSIC, pruner="hybrid"),
@@ -181,7 +184,8 @@ VARIANTS = {
             list_quality="accuracy",
         ),
         "Otero and Freitas 2013",
-        "Follows MYRA's UnorderedPittsburghContinuousAntMiner, but counts every rule on all the training rows.",
+        "Follows MYRA's UnorderedPittsburghContinuousAntMiner, but counts every rule on all the training rows, "
+        "and its ELSE predicts the majority of the rows that reach it.",
     ),
     "ant-miner-pb-ma": Variant(
         replace(_PITTSBURGH, **_ARCHIVE, n_ants=100, stagnation=10),  # type: ignore[arg-type]

@@ -11,7 +11,7 @@ from antrules.kernels.vectors import whole_total
 from antrules.search.ant_miner import hooks
 from antrules.search.ant_miner.recipes.modules import OWN_FUNCTION, Heuristic
 from antrules.search.ant_miner.rules.intervals import class_interval
-from antrules.search.ant_miner.state import Ant, Search
+from antrules.search.ant_miner.state import Ant, Search, SearchSettings
 from antrules.search.shared.quality import rule_quality
 from antrules.search.shared.sorted_rows import NO_CLASS, is_pure, majority, tally
 
@@ -46,10 +46,18 @@ def _assess(task: Classes, search: Search, ant: Ant, first: Bits, second: Bits, 
     tally(search.rows, first, second, ant.totals, ant.counts)
     label = draft.label if draft.has_fixed_label else majority(search.rows, ant.counts, draft.label)
     tp, fp, fn, tn = _confusion(search, ant.counts, ant.totals, label)
-    if draft.measure != OWN_FUNCTION:
-        return rule_quality(draft.measure, tp, fp, fn, tn, task.n_classes), label
-    quality = call_formula(search.settings.quality_function, tp, fp, fn, tn, float(length))
-    return (0.0 if math.isnan(quality) else quality), label
+    return measured(search.settings, draft.measure, tp, fp, fn, tn, length, task.n_classes), label
+
+
+@inline
+def measured(
+    settings: SearchSettings, measure: int, tp: float, fp: float, fn: float, tn: float, length: int, n_classes: int
+) -> float:
+    """A rule's quality, by a built-in measure or the user's."""
+    if measure != OWN_FUNCTION:
+        return rule_quality(measure, tp, fp, fn, tn, n_classes)
+    quality = call_formula(settings.quality_function, tp, fp, fn, tn, float(length))
+    return 0.0 if math.isnan(quality) else quality
 
 
 @hooks.prepare_heuristic.register

@@ -1,7 +1,6 @@
 """From inputs and their answers to a regression, multi-label or hierarchical rule list."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Target
 from antrules.data.subsets import subset
+from antrules.data.weights import as_evidence
 from antrules.kernels.arrays import Flags, Floats
 from antrules.model.building import hierarchical_list, multi_label_list, regression_list
 from antrules.model.conditions import Conjunction
@@ -23,7 +23,6 @@ from antrules.search.engine.limits import Limits
 from antrules.search.engine.lists.search import ListSearch, Method
 from antrules.search.engine.objectives.squared_error import SquaredError, unit_range
 from antrules.search.shared.crew import Crew
-from antrules.search.shared.sorted_rows import counted_weights
 
 # A label weighs this share of its parent's weight.
 _DEPTH_DISCOUNT = 0.75
@@ -36,33 +35,37 @@ class TaskSearch:
     """`inputs` has one class, so the miner keeps its rows in their order."""
 
     def __init__(self, inputs: Dataset, recipe: Recipe, seed: int, crew: Crew, tracer: Tracer) -> None:
-        self.inputs, self.recipe, self.seed, self.crew = inputs, recipe, seed, crew
+        self.inputs = inputs
+        self.recipe = recipe
+        self.seed = seed
+        self.crew = crew
         self.tracer = tracer
         self.histories: list[Floats] = []
 
     def regression(self, answers: Floats, polishes: bool, polished_cases: int) -> RuleModel:
-        inputs = self.inputs
+        evidence = as_evidence(self.inputs, answers)
         scaled = unit_range(answers)
-        rows = np.arange(inputs.n_rows)
+        rows = np.arange(evidence.n_rows)
         if polishes and len(rows) > _START_ROWS:
             rows = np.sort(np.random.default_rng(self.seed).choice(rows, _START_ROWS, replace=False))
         task = outputs_task(100 * (scaled[rows] - 0.5)[:, None], is_regression=True)
-        conjunctions = self._conjunctions(subset(inputs, rows), task)
+        conjunctions = self._conjunctions(subset(evidence, rows), task)
         if polishes and self.crew.seconds_left > 0 and not self.tracer.has_stopped:
             limits = Limits(max_rules=_MOST_POLISHED_RULES, min_cases=polished_cases)
-            objective = SquaredError(inputs, answers, conjunctions)
+            objective = SquaredError(self.inputs, answers, conjunctions)
             return ListSearch(objective, limits, Method(), self.seed, self.crew).run()
-        return regression_list(inputs, answers, conjunctions)
+        return regression_list(self.inputs, answers, conjunctions)
 
     def hierarchy(self, labels: Sequence[str], present: Flags) -> RuleModel:
-        inputs, weights = self.inputs, _DEPTH_DISCOUNT ** np.array([label.count("/") + 1 for label in labels])
-        conjunctions = self._conjunctions(inputs, outputs_task(present * np.sqrt(weights), is_regression=False))
-        return hierarchical_list(inputs, labels, present, conjunctions)
+        evidence = as_evidence(self.inputs, present)
+        weights = _DEPTH_DISCOUNT ** np.array([label.count("/") + 1 for label in labels])
+        conjunctions = self._conjunctions(evidence, outputs_task(present * np.sqrt(weights), is_regression=False))
+        return hierarchical_list(self.inputs, labels, present, conjunctions)
 
     def several_labels(self, targets: Sequence[Target], present: Flags) -> RuleModel:
         named: list[tuple[Conjunction, dict[int, int]]] = []
         for conditions, label, value in cover_each_label(
-            self._miner(self.inputs, labels_task(present), len(targets)), present
+            self._miner(as_evidence(self.inputs, present), labels_task(present), len(targets)), present
         ):
             if not named or named[-1][0] != conditions:
                 named.append((conditions, {}))
@@ -73,7 +76,6 @@ class TaskSearch:
         return [*(rule.conditions for rule in cover_in_order(self._miner(inputs, task, 1))), ()]
 
     def _miner(self, inputs: Dataset, task: Any, n_labels: int) -> Miner:
-        inputs = replace(inputs, weights=counted_weights(inputs.weights))
         miner = Miner(inputs, self.recipe, task, self.seed, self.crew, n_labels, self.tracer)
         self.histories = miner.histories
         return miner

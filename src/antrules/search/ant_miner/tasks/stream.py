@@ -25,6 +25,8 @@ from antrules.search.shared.refining import refine_cuts
 
 _KEPT_HISTORIES = 5
 _MOVES_PER_HALF_LIFE = 2
+# Spreads the seeds of one stream's searches far apart.
+_SEED_STEP = 0x9E3779B9
 
 
 @dataclass
@@ -49,14 +51,17 @@ class Stream:
     def learn(self, batch: Dataset, crew: Crew, tracer: Tracer) -> RuleClassifier:
         """`batch` knows every category and class so far, and earlier categories keep their codes."""
         self._admit_classes(batch.target)
-        start, stride = 0, max(1, (self.half_life or 2**62) // _MOVES_PER_HALF_LIFE)
+        start = 0
+        stride = max(1, (self.half_life or 2**62) // _MOVES_PER_HALF_LIFE)
         while start < batch.n_rows:
             room = min(self.search_every - self._n_unsearched, stride - self._n_rows % stride)
             part = subset(batch, slice(start, start + (self.buffer_size if self.model is None else room)))
             due = self._rows_until_due(part)
             self._buffer.append(part if due is None else subset(part, slice(due)))
-            start += (n_taken := self._buffer[-1].n_rows)
-            self._n_rows, self._n_unsearched = self._n_rows + n_taken, self._n_unsearched + n_taken
+            n_taken = self._buffer[-1].n_rows
+            start += n_taken
+            self._n_rows += n_taken
+            self._n_unsearched += n_taken
             if due is not None or self._n_rows % stride == 0:
                 self._revise(due is not None, crew, tracer)
         assert self.model is not None
@@ -67,7 +72,8 @@ class Stream:
         if self.model is None:
             return part.n_rows
         predicted = self.model.decided_classes(Matcher(self.model.schema, part.values, part.n_rows))
-        wrong, errors = np.flatnonzero(predicted != part.labels), self._errors.tolist()
+        wrong = np.flatnonzero(predicted != part.labels)
+        errors = self._errors.tolist()
         for row, label in zip(wrong.tolist(), part.labels[wrong].tolist(), strict=True):
             errors[label] += 1
             if errors[label] > self.trigger * self.search_every:
@@ -76,7 +82,8 @@ class Stream:
         return part.n_rows if self._n_unsearched + part.n_rows == self.search_every else None
 
     def _revise(self, searches: bool, crew: Crew, tracer: Tracer) -> None:
-        parts, latest = self._buffer, self._buffer[-1]
+        parts = self._buffer
+        latest = self._buffer[-1]
         values = {name: np.concatenate([part.values[name] for part in parts]) for name in latest.values}
         rows = replace(latest, values=values, labels=np.concatenate([part.labels for part in parts]))
         rows = subset(rows, slice(-self.buffer_size, None))
@@ -85,7 +92,8 @@ class Stream:
             rules = self._search(rows, rules[:-1], crew, tracer)
         if self.half_life:
             rules = _following_drift(rows, rules, self.half_life)
-        self.model, self._buffer = rule_list(rows, rules, class_outcome(rows, [1.0] * rows.n_classes)), [rows]
+        self.model = rule_list(rows, rules, class_outcome(rows, [1.0] * rows.n_classes))
+        self._buffer = [rows]
 
     @property
     def recent_rows(self) -> Dataset:
@@ -93,20 +101,23 @@ class Stream:
         return self._buffer[0]
 
     def _search(self, rows: Dataset, current: Sequence[Rule], crew: Crew, tracer: Tracer) -> list[Rule]:
-        seed = (self.seed + self.n_searches * 0x9E3779B9) % 2**63
+        seed = (self.seed + self.n_searches * _SEED_STEP) % 2**63
         miner = Miner(rows, self.recipe, classes_task(rows.n_classes), seed, crew, tracer=tracer)
         self._memory = miner.resume(self._memory, current)
         found = miner.run()
         self.histories = [*self.histories[1 - _KEPT_HISTORIES :], *miner.histories]
         self.n_searches += 1
-        self._errors[:], self._n_unsearched = 0, 0
+        self._errors[:] = 0
+        self._n_unsearched = 0
         return [*(Rule(rule.conditions, rule.label) for rule in found), Rule((), miner.default_class(found))]
 
     def _admit_classes(self, target: Target) -> None:
         """Classes stay sorted, so a new one renumbers the others."""
         if len(self._errors) == len(target.classes):
             return
-        model, errors, self._errors = self.model, self._errors, np.zeros(len(target.classes), np.int64)
+        model = self.model
+        errors = self._errors
+        self._errors = np.zeros(len(target.classes), np.int64)
         if model is None:
             return
         moved = np.array([target.classes.index(label) for label in model.target.classes])
@@ -128,7 +139,8 @@ def _following_drift(rows: Dataset, rules: Sequence[Rule], half_life: int) -> li
         if not rows.schema[condition.column].is_continuous:
             return None
         values = rows.values[condition.column]
-        lowest, highest = min(np.fmin.reduce(values), condition.cut), np.fmax.reduce(values)
+        lowest = min(np.fmin.reduce(values), condition.cut)
+        highest = np.fmax.reduce(values)
         return (lowest, highest) if condition.cut < highest else None
 
     weights = np.exp2(np.arange(1 - rows.n_rows, 1) / half_life)
