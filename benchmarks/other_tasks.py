@@ -88,6 +88,7 @@ def label_scores(name: str, train: tuple, test: tuple) -> dict:
     tree = tree_of_size(train[0], known, learner.model_.n_conditions)
     guesses = {
         "ours": learner.predict_proba(test[0]),
+        "unpolished": timed_fit(name, *train, polish=False)[0].predict_proba(test[0]),
         "frequencies": np.tile(known.mean(axis=0), len(test[0])),
         "tree": tree.predict(test[0]),
     }

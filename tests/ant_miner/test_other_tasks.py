@@ -154,3 +154,38 @@ def test_regression_does_not_chase_heavy_tailed_noise():
     model = AntMinerRegressor(iterations=20, random_state=0).fit(table, answers).model_
     assert model.n_conditions <= 3
     assert np.abs(model.predict(table) - 4.0 * (table.x0 > 0.5)).mean() < 0.2
+
+
+@pytest.mark.parametrize("name", ["mulam", "hm-ant-miner"])
+def test_the_polish_finds_the_few_rules_behind_noisy_labels(name):
+    chance = np.random.default_rng(6)
+    table = pd.DataFrame(chance.random((2400, 6))).add_prefix("x")
+    kinds = np.select([table.x0 > 0.7, table.x1 > 0.5], [0, 1], 2)
+    shares = np.array([[0.8, 0.8, 0.2, 0.2], [0.2, 0.8, 0.8, 0.2], [0.2, 0.2, 0.2, 0.8]])[kinds]
+    labels = pd.DataFrame(chance.random(shares.shape) < shares, columns=list("abcd"))
+    answers = labels if name == "mulam" else labels.apply(lambda row: "@".join(["z", *row.index[row]]), axis=1)
+    published, polished = (
+        make_learner(name, polish=polish, random_state=0).fit(table[:600], answers[:600]) for polish in (False, True)
+    )
+    assert polished.model_.n_conditions <= 3 < published.model_.n_conditions
+    assert np.abs(polished.predict_proba(table[600:])[:, :4] - shares[600:]).mean() < 0.05
+    assert polished.score(table[600:], answers[600:]) > published.score(table[600:], answers[600:])
+
+
+def test_unrelated_labels_keep_their_own_rules():
+    table = pd.DataFrame(np.random.default_rng(7).random((600, 9)) < 0.5).add_prefix("x")
+    labels = table.add_prefix("like_")
+    learner = make_learner("mulam", random_state=0).fit(table, labels)
+    assert learner.model_ == make_learner("mulam", polish=False, random_state=0).fit(table, labels).model_
+    assert learner.score(table, labels) > 0.95
+
+
+@pytest.mark.parametrize("name", ["mulam", "hm-ant-miner"])
+@pytest.mark.parametrize("n_rows", [2, 25])
+def test_the_polish_takes_few_rows_and_weights(name, n_rows):
+    table, answers = (part.iloc[:n_rows] for part in task(name, seed=1))
+    if name == "mulam":
+        answers = pd.DataFrame({"odd": np.arange(n_rows) % 2, "first": np.arange(n_rows) < 1})
+    weights = np.linspace(0.5, 2, n_rows)
+    learners = [make_learner(name, random_state=0).fit(table, answers, weights * scale) for scale in (1, 1e6)]
+    assert np.array_equal(*(learner.predict(table) for learner in learners))

@@ -25,7 +25,6 @@ from antrules.search.ant_miner.trace import Callback
 from antrules.search.shared.history import history_frame
 
 _MODULES = ("colony", "update", "pruner", "n_ants", "iterations", "stagnation", "min_cases", "max_uncovered", "q0")
-_POLISHED_CASES = 5
 
 
 class _TaskLearner(Learner):
@@ -34,6 +33,7 @@ class _TaskLearner(Learner):
     model_: RuleModel
 
     _variant: ClassVar[str]
+    _polished_cases: ClassVar[int] = 10  # the fewest rows of a polished rule, unless `min_cases` is given
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class _TaskLearner(Learner):
         min_cases: float | None = None,
         max_uncovered: float | None = None,
         q0: float | None = None,
+        polish: bool = True,
         trace: bool = False,
         callback: Callback | None = None,
         max_time: float | None = None,
@@ -63,6 +64,7 @@ class _TaskLearner(Learner):
         self.min_cases = min_cases
         self.max_uncovered = max_uncovered
         self.q0 = q0
+        self.polish = polish
         self.trace = trace
         self.callback = callback
         self.max_time = max_time
@@ -98,6 +100,10 @@ class _TaskLearner(Learner):
             )
         return recipe
 
+    def _cases_if_polished(self) -> int | None:
+        require_flag("polish", self.polish)
+        return math.ceil(self.min_cases or self._polished_cases) if self.polish else None
+
     def _answer_columns(self, answers: Any) -> list[Any]:
         return [label_series(answers)]
 
@@ -115,45 +121,7 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
 
     task = "amount"
     _variant = "ant-miner-reg"
-
-    def __init__(
-        self,
-        *,
-        colony: str | None = None,
-        update: str | OwnFunction | None = None,
-        pruner: str | OwnFunction | None = None,
-        n_ants: int | None = None,
-        iterations: int | None = None,
-        stagnation: int | None = None,
-        min_cases: float | None = None,
-        max_uncovered: float | None = None,
-        q0: float | None = None,
-        polish: bool = True,
-        trace: bool = False,
-        callback: Callback | None = None,
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        progress: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            colony=colony,
-            update=update,
-            pruner=pruner,
-            n_ants=n_ants,
-            iterations=iterations,
-            stagnation=stagnation,
-            min_cases=min_cases,
-            max_uncovered=max_uncovered,
-            q0=q0,
-            trace=trace,
-            callback=callback,
-            max_time=max_time,
-            n_jobs=n_jobs,
-            progress=progress,
-            random_state=random_state,
-        )
-        self.polish = polish
+    _polished_cases = 5
 
     def _answer_columns(self, answers: Any) -> list[Any]:
         columns = super()._answer_columns(answers)
@@ -161,10 +129,7 @@ class AntMinerRegressor(RegressorMixin, _TaskLearner):
         return columns
 
     def _learn(self, search: TaskSearch, answers: list[Any]) -> Model:
-        require_flag("polish", self.polish)
-        return search.regression(
-            numbers_of(search.inputs.target.name, answers[0]), self.polish, math.ceil(self.min_cases or _POLISHED_CASES)
-        )
+        return search.regression(numbers_of(search.inputs.target.name, answers[0]), self._cases_if_polished())
 
 
 class _LabelsLearner(_TaskLearner):
@@ -185,7 +150,8 @@ class _LabelsLearner(_TaskLearner):
 class MultiLabelAntMiner(_LabelsLearner):
     """MuLAM: rules that each predict some of the labels. `y` has a column with two values for each label.
 
-    The parameters are `AntMinerClassifier`'s, and None takes the variant's value.
+    The parameters are `AntMinerClassifier`'s, and None takes the variant's value. `polish` then improves the list
+    as a whole; without it, this is the published algorithm.
     """
 
     task = "labels"
@@ -209,14 +175,15 @@ class MultiLabelAntMiner(_LabelsLearner):
     def _learn(self, search: TaskSearch, answers: list[Any]) -> Model:
         if self._recipe().colony in ("acs", "dynamic"):
             raise InputError("MuLAM's ants follow the sum of several pheromone tables, so no local update applies")
-        return search.several_labels(*presence_of(answers))
+        return search.several_labels(*presence_of(answers), self._cases_if_polished())
 
 
 class HierarchicalAntMiner(_LabelsLearner):
     """hmAnt-Miner: rules that each predict the frequencies of labels in a hierarchy.
 
     `y` holds each row's paths, as Clus writes them: `a/b/c@d/e`. `model_.labels` names the predicted columns.
-    The parameters are `AntMinerClassifier`'s, and None takes the variant's value.
+    The parameters are `AntMinerClassifier`'s, and None takes the variant's value. `polish` then improves the list
+    as a whole; without it, this is the published algorithm.
     """
 
     task = "hierarchy"
@@ -228,4 +195,4 @@ class HierarchicalAntMiner(_LabelsLearner):
 
     def _learn(self, search: TaskSearch, answers: list[Any]) -> Model:
         declared = answers[0].attrs.get(HIERARCHIES, {}).get(answers[0].name, ())
-        return search.hierarchy(*paths_of(answers[0], declared))
+        return search.hierarchy(*paths_of(answers[0], declared), self._cases_if_polished())

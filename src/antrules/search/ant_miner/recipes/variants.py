@@ -205,12 +205,13 @@ OTHER_TASKS = {
         replace(_CLASSIC, continuous="entropy"),
         "Chan and Freitas 2006",
         "The outline (a pheromone table for each label, Cramér's V) is not checked against the paper. The thresholds, "
-        "the quality, the covering, the cuts by the labels' variance and the budget are ours.",
+        "the quality, the covering, the cuts by the labels' variance and the budget are ours, as is polish=True.",
     ),
     "hm-ant-miner": Variant(
         replace(_CANT_MINER2, pruner="best_prefix", n_ants=5, iterations=500, stagnation=40),
         "Otero, Freitas and Johnson 2010",
-        "Follows MYRA's HierarchicalMultiLabelAntMiner, with its heuristic indexed by row. Hierarchies are trees.",
+        "Follows MYRA's HierarchicalMultiLabelAntMiner, with its heuristic indexed by row. Hierarchies are trees. "
+        "polish=True is ours.",
     ),
     "sant-miner": Variant(
         replace(VARIANTS["ant-miner-pb-ma"].recipe, n_ants=5, iterations=50, stagnation=25, archive_size=10),

@@ -78,7 +78,8 @@ class SquaredError(Objective):
         return search.rules(optimiser) if self._noise(search, optimiser) <= _SLACK * self._forest_noise else lenient
 
     def model(self, search: ListSearch, rules: list[Rule] | None) -> RuleModel:
-        conjunctions = list(self._start) if rules is None else self._with_full_default(rules, search.limits.min_cases)
+        min_cases = search.limits.min_cases
+        conjunctions = list(self._start) if rules is None else with_full_default(self.dataset, rules, min_cases)
         return regression_list(self._inputs, self._answers, conjunctions)
 
     def _price(self, search: ListSearch, strictness: float, noise: float) -> float:
@@ -98,12 +99,13 @@ class SquaredError(Objective):
         nearest = np.abs(sums / np.where(sizes > 0, sizes, 1) - levels[:, None]).argmin(axis=0)
         return [Rule(conditions, level) for conditions, level in zip(self._start, nearest.tolist(), strict=True)]
 
-    def _with_full_default(self, rules: list[Rule], min_cases: int) -> list[Conjunction]:
-        """The search may leave the default a few outliers. It takes over the last rules until it has enough rows."""
-        conjunctions = [rule.conditions for rule in rules]
-        deciding = Matcher.for_dataset(self.dataset).first_match(conjunctions)
-        reaching = np.bincount(deciding, rows_behind(self.dataset), len(conjunctions))[::-1].cumsum()[::-1]
-        return [*conjunctions[: max(0, int((reaching >= min_cases).sum()) - 1)], ()]
+
+def with_full_default(dataset: Dataset, rules: list[Rule], min_cases: int) -> list[Conjunction]:
+    """The search may leave the default a few outliers. It takes over the last rules until it has enough rows."""
+    conjunctions = [rule.conditions for rule in rules]
+    deciding = Matcher.for_dataset(dataset).first_match(conjunctions)
+    reaching = np.bincount(deciding, rows_behind(dataset), len(conjunctions))[::-1].cumsum()[::-1]
+    return [*conjunctions[: max(0, int((reaching >= min_cases).sum()) - 1)], ()]
 
 
 def unit_range(answers: Floats) -> Floats:

@@ -46,9 +46,7 @@ def teach(
     weights = sample.weights
     chance = np.random.default_rng(seed)
     codings = choose_codings(bins, columns, sample, n_classes)
-    parents = _draw_parents(weights, n_invented, chance)
-    neighbours = _neighbours(features_of(bins, codings), sample.groups, chance)
-    bins = np.vstack([bins, _invent(bins, parents, neighbours, chance)])
+    bins = with_invented_rows(bins, codings, sample, n_invented, chance)
     # Ranking needs calm estimates of risk, from leaves with several cases of the rarer class.
     least_split = _CASES_TO_SPLIT * weights.sum() / np.bincount(labels, weights).min() if ranks else 0.0
     votes = forest_votes(
@@ -68,6 +66,14 @@ def teach(
     return Lesson(
         bins, np.hstack([real * (1 - _INVENTED_SHARE), invented * _INVENTED_SHARE]), error, skill, information
     )
+
+
+def with_invented_rows(
+    bins: Bins, codings: list[tuple[int, Floats]], sample: Sample, n_invented: int, chance: np.random.Generator
+) -> Bins:
+    parents = _draw_parents(sample.weights, n_invented, chance)
+    neighbours = _neighbours(features_of(bins, codings), sample.groups, chance)
+    return np.vstack([bins, _invent(bins, parents, neighbours, chance)])
 
 
 def _invent(bins: Bins, parents: Ints, neighbours: Ints, chance: np.random.Generator) -> Bins:
