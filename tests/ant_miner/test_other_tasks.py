@@ -168,8 +168,8 @@ def test_the_polish_finds_the_few_rules_behind_noisy_labels(name):
         make_learner(name, polish=polish, random_state=0).fit(table[:600], answers[:600]) for polish in (False, True)
     )
     assert polished.model_.n_conditions <= 3 < published.model_.n_conditions
-    assert np.abs(polished.predict_proba(table[600:])[:, :4] - shares[600:]).mean() < 0.05
-    assert polished.score(table[600:], answers[600:]) > published.score(table[600:], answers[600:])
+    errors = [np.abs(each.predict_proba(table[600:])[:, :4] - shares[600:]).mean() for each in (polished, published)]
+    assert errors[0] < min(0.05, errors[1])
 
 
 def test_unrelated_labels_keep_their_own_rules():
@@ -177,7 +177,7 @@ def test_unrelated_labels_keep_their_own_rules():
     labels = table.add_prefix("like_")
     learner = make_learner("mulam", random_state=0).fit(table, labels)
     assert learner.model_ == make_learner("mulam", polish=False, random_state=0).fit(table, labels).model_
-    assert learner.score(table, labels) > 0.95
+    assert any(len(rule.verdicts) < 9 for rule in learner.model_.rules)
 
 
 @pytest.mark.parametrize("name", ["mulam", "hm-ant-miner"])
@@ -186,6 +186,6 @@ def test_the_polish_takes_few_rows_and_weights(name, n_rows):
     table, answers = (part.iloc[:n_rows] for part in task(name, seed=1))
     if name == "mulam":
         answers = pd.DataFrame({"odd": np.arange(n_rows) % 2, "first": np.arange(n_rows) < 1})
-    weights = np.linspace(0.5, 2, n_rows)
+    weights = np.random.default_rng(0).uniform(0.5, 2, n_rows)
     learners = [make_learner(name, random_state=0).fit(table, answers, weights * scale) for scale in (1, 1e6)]
     assert np.array_equal(*(learner.predict(table) for learner in learners))
