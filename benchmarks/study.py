@@ -1,4 +1,4 @@
-"""The study in docs/study.md. It resumes, so it can be stopped at any time or run a part at a time.
+"""The study in docs/study.md. It can be run a part at a time, and the parts that compare learners resume.
 
 python benchmarks/study.py SUITE -o study --page docs/study.md
 python benchmarks/study.py SUITE -o study --part modules --folds 10 --repeats 3
@@ -10,12 +10,13 @@ from pathlib import Path
 
 from study_costs import costs
 from study_effects import modules, parameters
+from study_pheromone import interactions, pheromone
 from study_rankings import learners, variants
 
 from antrules.io.files import atomic_write
 from antrules.study.sources import gather_tables
 
-PARTS = {part.__name__: part for part in (modules, parameters, costs, variants, learners)}
+PARTS = {part.__name__: part for part in (modules, interactions, pheromone, parameters, costs, variants, learners)}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,6 +28,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--tables", type=int, default=24, help="use this many, the smallest first")
     parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=3, help="for pheromone and interactions; each deals new folds")
+    parser.add_argument("--short-folds", type=int, default=2, help="folds for those two parts")
+    parser.add_argument("--table-step", type=int, default=2, help="pheromone uses every so many of the tables")
     parser.add_argument("--tuned-tables", type=int, default=16, help="tune on this many of those")
     parser.add_argument("--tuned-folds", type=int, default=3, help="outer folds for tuning")
     parser.add_argument("--inner-folds", type=int, default=2)
