@@ -187,5 +187,5 @@ def test_the_polish_takes_few_rows_and_weights(name, n_rows):
     if name == "mulam":
         answers = pd.DataFrame({"odd": np.arange(n_rows) % 2, "first": np.arange(n_rows) < 1})
     weights = np.random.default_rng(0).uniform(0.5, 2, n_rows)
-    learners = [make_learner(name, random_state=0).fit(table, answers, weights * scale) for scale in (1, 1e6)]
+    learners = [make_learner(name, random_state=0).fit(table, answers, weights * scale) for scale in (0.1, 1e-6)]
     assert np.array_equal(*(learner.predict(table) for learner in learners))

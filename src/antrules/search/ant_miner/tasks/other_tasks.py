@@ -1,6 +1,7 @@
 """From inputs and their answers to a regression, multi-label or hierarchical rule list."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Target
 from antrules.data.subsets import subset
-from antrules.data.weights import as_evidence
+from antrules.data.weights import as_evidence, weigh
 from antrules.kernels.arrays import Flags, Floats
 from antrules.model.building import hierarchical_list, multi_label_list, regression_list
 from antrules.model.conditions import Conjunction
@@ -58,14 +59,16 @@ class TaskSearch:
         task = outputs_task(100 * (scaled[rows] - 0.5)[:, None], is_regression=True)
         conjunctions = self._conjunctions(subset(evidence, rows), task)
         model = regression_list(self.inputs, answers, conjunctions)
-        return self._polished(model, polished_cases, lambda: SquaredError(self.inputs, answers, conjunctions))
+        return self._polished(model, answers, polished_cases, partial(SquaredError, start=conjunctions))
 
     def hierarchy(self, labels: Sequence[str], present: Flags, polished_cases: int | None) -> RuleModel:
         scales = np.sqrt(_DEPTH_DISCOUNT ** np.array([label.count("/") + 1 for label in labels]))
         task = outputs_task(present * scales, is_regression=False)
         build = partial(hierarchical_list, self.inputs, labels, present)
         model = build(self._conjunctions(as_evidence(self.inputs, present), task))
-        return self._polished(model, polished_cases, lambda: LabelError(self.inputs, present, scales, model, build))
+        return self._polished(
+            model, present, polished_cases, partial(LabelError, scales=scales, start=model, build=build)
+        )
 
     def several_labels(self, targets: Sequence[Target], present: Flags, polished_cases: int | None) -> RuleModel:
         miner = self._miner(as_evidence(self.inputs, present), labels_task(present), len(targets))
@@ -77,7 +80,9 @@ class TaskSearch:
         model = multi_label_list(self.inputs, targets, present.astype(np.int64), named)
         scales = np.ones(len(targets))
         build = partial(self._naming_every_label, targets, present)
-        return self._polished(model, polished_cases, lambda: LabelError(self.inputs, present, scales, model, build))
+        return self._polished(
+            model, present, polished_cases, partial(LabelError, scales=scales, start=model, build=build)
+        )
 
     def _naming_every_label(
         self, targets: Sequence[Target], present: Flags, conjunctions: Sequence[Conjunction]
@@ -90,11 +95,19 @@ class TaskSearch:
         rules = list(zip(conjunctions, named, strict=True))
         return multi_label_list(self.inputs, targets, present.astype(np.int64), rules)
 
-    def _polished(self, model: RuleModel, min_cases: int | None, objective: Callable[[], Objective]) -> RuleModel:
+    def _polished(
+        self, model: RuleModel, answers: Any, min_cases: int | None, objective: Callable[[Dataset, Any], Objective]
+    ) -> RuleModel:
         if min_cases is None or self.crew.seconds_left <= 0 or self.tracer.has_stopped:
             return model
+        inputs = self.inputs
+        evidence = weigh(inputs, answers)
+        if evidence.are_copies:  # merged, they count towards `min_cases` as one row with their weight would
+            totals = np.bincount(evidence.cells, inputs.all_weights)
+            inputs = replace(subset(inputs, evidence.examples), weights=totals)
+            answers = answers[evidence.examples]
         limits = Limits(max_rules=_MOST_POLISHED_RULES, min_cases=min_cases)
-        return ListSearch(objective(), limits, Method(), self.seed, self.crew).run()
+        return ListSearch(objective(inputs, answers), limits, Method(), self.seed, self.crew).run()
 
     def _conjunctions(self, inputs: Dataset, task: Any) -> list[Conjunction]:
         return [*(rule.conditions for rule in cover_in_order(self._miner(inputs, task, 1))), ()]

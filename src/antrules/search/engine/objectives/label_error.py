@@ -10,7 +10,7 @@ from antrules.data.dataset import Dataset
 from antrules.data.schema import Target
 from antrules.data.subsets import subset
 from antrules.data.weights import as_evidence
-from antrules.kernels.arrays import Floats, Ints
+from antrules.kernels.arrays import Flags, Floats, Ints
 from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.conditions import Conjunction
 from antrules.model.matching import Matcher
@@ -53,7 +53,7 @@ class LabelError(Objective):
     def __init__(
         self,
         inputs: Dataset,
-        present: Floats,
+        present: Flags,
         scales: Floats,
         start: RuleModel,
         build: Callable[[Sequence[Conjunction]], RuleModel],
@@ -62,7 +62,7 @@ class LabelError(Objective):
         self._scales = scales
         self._start = start
         self._build = build
-        patterns, of_row = np.unique(np.packbits(present > 0, axis=1), axis=0, return_inverse=True)
+        patterns, of_row = np.unique(np.packbits(present, axis=1), axis=0, return_inverse=True)
         vectors = np.unpackbits(patterns, axis=1, count=present.shape[1]) * scales
         weights = np.bincount(of_row.ravel(), as_evidence(inputs, present).all_weights)
         vectors = _main_directions(vectors, weights)
