@@ -64,7 +64,7 @@ def _contents(function: Any) -> Hashable:
     return function.__code__, tuple(map(_frozen, values))
 
 
-def _frozen(value: Any) -> Hashable:
+def _frozen(value: Any) -> tuple[Any, ...]:
     if isinstance(value, np.ndarray):
         return value.shape, value.dtype, value.tobytes()
     return type(value), tuple(map(_frozen, value)) if isinstance(value, tuple) else value

@@ -56,8 +56,8 @@ def _score_rows(comparison: "Comparison", score: str) -> list[list[str]]:
     deviations = comparison.by_table()[f"{score}_sd"].unstack().reindex_like(means)
     sign = SCORES[score].sign
     rows = []
-    for table, row in means.iterrows():
-        texts = row.combine(deviations.loc[table], lambda mean, deviation: mean_text(score, mean, deviation))
+    for (table, row), (_, spreads) in zip(means.iterrows(), deviations.iterrows(), strict=True):
+        texts = row.combine(spreads, lambda mean, deviation: mean_text(score, mean, deviation))
         rows.append([str(table), *_with_best_in_bold(texts, sign * row)])
     if len(means) > 1:
         overall = means.mean(skipna=False)

@@ -103,7 +103,7 @@ class TaskSearch:
         inputs = self.inputs
         evidence = weigh(inputs, answers)
         if evidence.are_copies:  # merged, they count towards `min_cases` as one row with their weight would
-            totals = np.bincount(evidence.cells, inputs.all_weights)
+            totals = np.bincount(evidence.cells, inputs.all_weights).astype(np.float64)
             inputs = replace(subset(inputs, evidence.examples), weights=totals)
             answers = answers[evidence.examples]
         limits = Limits(max_rules=_MOST_POLISHED_RULES, min_cases=min_cases)

@@ -64,7 +64,7 @@ class LabelError(Objective):
         self._build = build
         patterns, of_row = np.unique(np.packbits(present, axis=1), axis=0, return_inverse=True)
         vectors = np.unpackbits(patterns, axis=1, count=present.shape[1]) * scales
-        weights = np.bincount(of_row.ravel(), as_evidence(inputs, present).all_weights)
+        weights = np.bincount(of_row.ravel(), as_evidence(inputs, present).all_weights).astype(np.float64)
         vectors = _main_directions(vectors, weights)
         clusters = _clusters(vectors, weights)
         self._vectors = vectors[of_row.ravel()]
@@ -73,7 +73,8 @@ class LabelError(Objective):
         self.dataset = replace(inputs, target=target, labels=clusters[of_row.ravel()])
 
     def sample(self) -> Sample:
-        return draw_sample(self.dataset, np.ones(self.dataset.n_classes), _SAMPLE_ROWS, answers=self._present)
+        answers = self._present.astype(np.float64)
+        return draw_sample(self.dataset, np.ones(self.dataset.n_classes), _SAMPLE_ROWS, answers=answers)
 
     def plan(self, search: ListSearch, teacher_size: int) -> Plan | None:
         sample = search.sample
