@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from antrules.model.storage.loading import load as load
     from antrules.model.trees.models import ClassTrees as ClassTrees
     from antrules.model.trees.models import DecisionTree as DecisionTree
+    from antrules.monitoring.drift.results import monitor as monitor
     from antrules.study.audit import audit as audit
     from antrules.study.compare import compare as compare
     from antrules.study.estimate import estimate as estimate
@@ -76,6 +77,7 @@ _HOMES = {
     "load": "model.storage.loading",
     "make_learner": "learners.registry",
     "Model": "model.base",
+    "monitor": "monitoring.drift.results",
     "MSMRLClassifier": "learners.ensembles",
     "MultiLabelAntMiner": "learners.ant_miner_tasks",
     "PrismClassifier": "learners.prism",

@@ -20,6 +20,7 @@ COMMANDS = {
     "fit": "Learn rules from a table.",
     "predict": "Apply a saved model to a table.",
     "evaluate": "Score a model on a labelled table.",
+    "monitor": "Check that new rows are like a model's training rows.",
     "show": "Print a saved model.",
     "recount": "Count a table's rows under edited rules.",
     "export": "Write a model as SQL, PMML, Python or rules to edit.",
@@ -44,7 +45,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         # Commands print these as notices.
         with _ctrl_c_unwrapped(), warnings.catch_warnings(action="ignore", category=DataWarning):
-            _app()(arguments, exit_on_error=False, print_error=False)
+            status = _app()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more on exit, and would complain again.
@@ -58,7 +59,7 @@ def run(arguments: Sequence[str]) -> int:
         return _fail("there is not enough memory; try fewer rows or columns", BAD_INPUT)
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT)
-    return 0
+    return status or 0
 
 
 def main() -> NoReturn:
@@ -79,7 +80,7 @@ def _app() -> App:
         help="Learn models that people can read.",
         version=__version__,
         default_parameter=Parameter(negative=()),
-        result_action="return_none",
+        result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
     for position, (name, summary) in enumerate(COMMANDS.items()):

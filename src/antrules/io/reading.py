@@ -77,12 +77,15 @@ def read_table(
 
 
 def read_batches(
-    path: FilePath, schema: Schema, columns: Sequence[str], keep: Names = (), **options: Any
+    path: FilePath, schema: Schema, columns: Sequence[str], keep: Names = (), optional: Names = (), **options: Any
 ) -> Iterator[Batch]:
-    """Read the columns that a model needs, in at least one batch. CSV and Parquet files may be larger than memory."""
+    """Read the columns that a model needs, in at least one batch. CSV and Parquet files may be larger than memory.
+
+    The `optional` columns of the schema are read too, if the file has them.
+    """
     settings = _settings(options)
     kept = as_names(keep)
-    choice = _Choice({}, schema, columns, (), None)
+    choice = _Choice({}, schema, columns, (), None, as_names(optional))
     typist = Typist(settings)
     with open_source(path) as source:
         for table, is_last in _read_blocks(source, settings, choice, kept):
@@ -98,6 +101,7 @@ class _Choice(NamedTuple):
     only: Sequence[str] | None
     ignored: Sequence[str]
     otherwise: Wanted
+    optional: Sequence[str] = ()
 
     @property
     def known(self) -> Collection[str] | None:
@@ -115,6 +119,7 @@ class _Choice(NamedTuple):
             if found not in scored or scored[found].kind != kind:
                 types[found] = kind
         chosen = names if self.only is None else {in_file.get(name) or find_name(name, names) for name in self.only}
+        chosen = {*chosen, *(in_file[name] for name in self.optional if name in in_file)}
         ignored = {find_name(name, names) for name in self.ignored}
         return {name: types.get(name, self.otherwise) for name in names if name in chosen and name not in ignored}
 
@@ -148,8 +153,8 @@ class _Choice(NamedTuple):
         if (schema := self.schema) is None:
             return {}
         is_nameless = not schema.named and not any(name in schema.positions for name in names)
-        if is_nameless and len(names) == len(schema.columns):  # trained on an array: by position
-            return dict(zip(names, schema.columns, strict=True))
+        if is_nameless and len(schema.columns) - len(names) in (0, len(self.optional)):  # an array's, by position
+            return dict(zip(names, schema.columns, strict=False))
         present = set(names)
         others = [name for name in names if name not in schema.positions]
         return {

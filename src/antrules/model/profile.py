@@ -119,7 +119,7 @@ def profile_of(model: Model) -> Profile | None:
 def with_profile(model: AnyModel, dataset: Dataset) -> AnyModel:
     """The model with a profile of these rows, which must be encoded by its own schema."""
     rows = _sample(dataset)
-    columns = [model.schema[name] for name in _binned_columns(model)]
+    columns = [model.schema[name] for name in binned_columns(model)]
     n_rows = dataset.n_rows if rows is None else len(rows)
     values = {column.name: dataset.values[column.name][slice(None) if rows is None else rows] for column in columns}
     bins = {column.name: bins_of(column, values[column.name]) for column in columns}
@@ -131,7 +131,7 @@ def reprofiled(
     model: AnyModel, encoded: Mapping[str, Values], n_rows: int, weights: NDArray[np.float64] | None = None
 ) -> AnyModel:
     """The model with a profile of the rows that it was recounted on."""
-    values = {name: encoded[name] for name in _binned_columns(model)}
+    values = {name: encoded[name] for name in binned_columns(model)}
     if weights is not None:
         values = {name: cells[weights > 0] for name, cells in values.items()}
         n_rows = int(np.count_nonzero(weights))
@@ -216,7 +216,7 @@ def _cuts(edges: list[float | datetime]) -> NDArray[np.float64]:
     return np.array([to_microseconds(edge) if isinstance(edge, datetime) else edge for edge in edges], np.float64)
 
 
-def _binned_columns(model: Model) -> list[str]:
+def binned_columns(model: Model) -> list[str]:
     """Shapes and free text list no categories, and have no bins."""
     return [name for name in model.used_columns if model.schema[name].is_continuous or model.schema[name].categories]
 
