@@ -21,7 +21,7 @@ PROBE = """<script>document.title = JSON.stringify({
   foreign: document.querySelectorAll('img, link, iframe, script').length - 1,
   fetched: performance.getEntriesByType('resource').length,
   overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
-  shares: [...document.querySelectorAll('#rules td:nth-child(4) .bar')].map(
+  shares: [...document.querySelectorAll('#rules .share .bar')].map(
     bar => bar.firstChild.getBoundingClientRect().width / bar.getBoundingClientRect().width),
   rules: document.querySelector('#rules').innerText, title: document.title})</script>"""
 
@@ -31,7 +31,14 @@ def audited():
     table = loans(400).drop(columns="customer_id").rename(columns={"debt (%)": NAME})
     table = table.replace({"rent": VALUE, "bad": LABEL})
     X, y = table.drop(columns="outcome"), table["outcome"]
-    return audit(make_learner(DEFAULT, random_state=7).fit(X, y), X, y, source="<loans>.csv")
+    return audit(
+        make_learner(DEFAULT, random_state=7).fit(X, y),
+        X,
+        y,
+        test=(X[:100], y[:100]),
+        protected=["housing"],
+        source="<loans>.csv",
+    )
 
 
 def browse(folder, *arguments):
@@ -43,10 +50,10 @@ def browse(folder, *arguments):
 
 def test_the_report_has_every_part(audited):
     page = export.to_html(audited)
-    assert re.findall(r'<section id="(\w+)"', page) == ["rules", "results", "front", "stability", "checks", "record"]
+    sections = "summary rules results held-out test groups readability stability checks data record"
+    assert re.findall(r'<section id="([\w-]+)"', page) == sections.split()
     assert f"{audited.held_out.accuracy:.1%}" in page and audited.fingerprint in page and "<dd>7</dd>" in page
-    assert page.count("<circle") == 1 + (0 if audited.front is None else len(audited.front))
-    assert any(found.column == NAME and found.n_models >= 7 for found in audited.recurrences)
+    assert f"{audited.test.risk.ks:.3f}" in page and not re.search(r"\bnan\b", page)
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs chromium; see .ci/browser")
@@ -61,7 +68,7 @@ def test_in_a_browser(audited, tmp_path):
     assert NAME in seen["rules"] and VALUE in seen["rules"] and LABEL in seen["rules"]
     assert seen["shares"] == pytest.approx((audited.training.rules["rows"] / 400).tolist(), abs=0.01)
     browse(tmp_path, f"--print-to-pdf={tmp_path}/report.pdf", (tmp_path / "report.html").as_uri())
-    assert 2 <= len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) <= 5
+    assert 2 <= len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) <= 10
 
 
 def test_plots_show_the_counts_and_take_any_text(audited):

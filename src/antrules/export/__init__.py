@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     from antrules.export.petri.formats import to_pnml as to_pnml
     from antrules.export.petri.picture import plot_net as plot_net
     from antrules.export.plots.aspects import plot_aspects as plot_aspects
+    from antrules.export.plots.charts import plot_bands as plot_bands
+    from antrules.export.plots.charts import plot_calibration as plot_calibration
+    from antrules.export.plots.charts import plot_gains as plot_gains
+    from antrules.export.plots.charts import plot_precision_recall as plot_precision_recall
+    from antrules.export.plots.charts import plot_readability as plot_readability
+    from antrules.export.plots.charts import plot_roc as plot_roc
+    from antrules.export.plots.charts import plot_survival as plot_survival
     from antrules.export.plots.comparisons import plot_accuracy_and_size as plot_accuracy_and_size
     from antrules.export.plots.comparisons import plot_critical_difference as plot_critical_difference
     from antrules.export.plots.comparisons import plot_trials as plot_trials
@@ -38,14 +45,21 @@ _HOMES: dict[str, str] = {
     "paper_table": "experiments.paper",
     "plot_accuracy_and_size": "plots.comparisons",
     "plot_aspects": "plots.aspects",
+    "plot_bands": "plots.charts",
+    "plot_calibration": "plots.charts",
     "plot_confusion": "plots.results",
     "plot_critical_difference": "plots.comparisons",
     "plot_effectiveness": "plots.effectiveness",
     "plot_front": "plots.results",
+    "plot_gains": "plots.charts",
     "plot_history": "plots.convergence",
     "plot_memberships": "plots.memberships",
     "plot_net": "petri.picture",
+    "plot_precision_recall": "plots.charts",
+    "plot_readability": "plots.charts",
+    "plot_roc": "plots.charts",
     "plot_rules": "plots.results",
+    "plot_survival": "plots.charts",
     "plot_timeline": "plots.timeline",
     "plot_trace": "plots.convergence",
     "plot_trials": "plots.comparisons",

@@ -1,18 +1,22 @@
 """What a learner's rules are worth on rows that it has not seen."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from antrules.data.blanks import allow_blank
 from antrules.data.frames import USE
-from antrules.data.splits import N_FOLDS
+from antrules.data.splits import N_FOLDS, Fold
 from antrules.errors import InputError
 from antrules.model.base import Model
 from antrules.parameters import require_whole
-from antrules.study.answers import pooled
+from antrules.study.answers import Predictions, pooled
 from antrules.study.design import Design
-from antrules.study.folds import fit_fold
+from antrules.study.evaluation import as_model_asks
+from antrules.study.folds import FoldResult, fit_fold
+from antrules.study.measures.survival import horizon_of, risks_by
 from antrules.study.results import Evaluation, Measure, assess
 from antrules.study.tables import labelled_table, settled
 from antrules.study.tasks import task_of
@@ -20,11 +24,16 @@ from antrules.study.tasks import task_of
 
 @dataclass(frozen=True)
 class Estimate:
-    """Results on unseen rows, how those rows were chosen, and the models that were fitted without them."""
+    """Results on unseen rows, how those rows were chosen, and the folds with the fit that each was tested by."""
 
     method: str
     results: Evaluation | Measure
-    models: tuple[Model, ...] = ()
+    folds: tuple[Fold, ...] = field(repr=False)
+    fits: tuple[FoldResult, ...] = field(repr=False)
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        return tuple(fit.model for fit in self.fits if fit.model is not None)
 
     def to_dict(self) -> dict[str, Any]:
         return {"method": self.method, **self.results.to_dict()}
@@ -74,8 +83,24 @@ def estimate_by(learner: Any, design: Design, seed: int = 0, folds: int | None =
     if folds == 1 or (folds is None and design.dealer.is_large):
         dealt = dealt[:1] if design.order is None else dealt[-1:]
     fits = [fit_fold(learner, design.table, fold) for fold in dealt]
+    model = getattr(learner, "model_", fits[-1].model)
+    if horizon := horizon_of(model):
+        fits = [replace(fit, predictions=_with_risks(fit, horizon)) for fit in fits]
+    results = pooled_results(design, fits)
+    if len(design.table.truth.classes) <= 2:  # a fold's model may have seen only two of several classes
+        results = as_model_asks(results, model)
+    return Estimate(design.method(len(fits)), results, tuple(dealt), tuple(fits))
+
+
+def pooled_results(design: Design, fits: Sequence[FoldResult]) -> Evaluation | Measure:
+    """The results on all the fits' test rows, in the order of the fits."""
     rows = np.concatenate([fit.test.rows for fit in fits])
     sample = design.sample(rows, np.concatenate([fit.weights for fit in fits]))
     numbers = np.repeat(np.arange(len(fits)), [len(fit.test.rows) for fit in fits])
-    results = assess(design.table.truth.take(rows), pooled([fit.predictions for fit in fits]), sample, numbers)
-    return Estimate(design.method(len(fits)), results, tuple(fit.model for fit in fits if fit.model is not None))
+    return assess(design.table.truth.take(rows), pooled([fit.predictions for fit in fits]), sample, numbers)
+
+
+def _with_risks(fit: FoldResult, horizon: float) -> Predictions:
+    with allow_blank(*fit.model.used_columns):
+        risks = risks_by(horizon, fit.model, fit.table.predictors.take(fit.test.rows))
+    return fit.predictions._replace(scores=risks[:, None])

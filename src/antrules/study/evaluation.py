@@ -1,5 +1,6 @@
 """How well a model does on labelled rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
@@ -14,17 +15,23 @@ from antrules.data.splits import Dealer
 from antrules.errors import InputError, listing
 from antrules.study.answers import Truth, as_answers, predict, read_truth
 from antrules.study.intervals import Sample
+from antrules.study.measures.protected import as_names, protected_columns, protected_groups
+from antrules.study.measures.rules import rule_rows
+from antrules.study.measures.survival import horizon_of, risks_by
 from antrules.study.results import Evaluation, Measure, assess
 from antrules.study.tables import encoded
 from antrules.study.tasks import CLASSES, task_of
 
 
-def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Any:
+def evaluate(
+    model: Any, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, *, protected: Sequence[str] | None = None
+) -> Any:
     """Score a model, or the estimator that learnt it, on labelled rows.
 
     Args:
         sample_weight: Each row's weight, or its count.
         groups: Each row's patient or customer. Intervals are wider where a group's rows are alike.
+        protected: Columns whose groups to compare. By default, those that the model protects, if X has them.
 
     Returns:
         An `Evaluation` for classes, and a `Measure` for any other task.
@@ -52,8 +59,13 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None, groups: Any 
             f"no label is a class of the model: these rows have {listing(labels)}, and the model {listing(classes)}."
             + spelling_hint(labels, classes)
         )
-    results = assess(truth, predict(model, frame, truth), _sample(frame, truth, weights, units))
-    return results if isinstance(results, Measure) else _with_rules(results, model, frame)
+    predictions = predict(model, frame, truth)
+    if horizon := horizon_of(model):
+        predictions = predictions._replace(scores=risks_by(horizon, model, frame)[:, None])
+    results = as_model_asks(assess(truth, predictions, _sample(frame, truth, weights, units)), model)
+    names = [name for name in protected_columns(model) if name in frame.names] if protected is None else protected
+    groups_of_people = protected_groups(frame, as_names(names), weights)
+    return replace(results, rule_rows=rule_rows(model, frame), protected=groups_of_people)
 
 
 def spelling_hint(labels: tuple[Label, ...], classes: tuple[Label, ...]) -> str:
@@ -73,8 +85,19 @@ def _sample(frame: Frame, truth: Truth, weights: Any, units: Any) -> Sample:
     return Sample(weights, ones if counts is None else counts.astype(np.float64), units)
 
 
-def _with_rules(results: Evaluation, model: Any, frame: Frame) -> Evaluation:
-    explained = model.explain(frame)
-    if "rule" not in explained:  # on a scorecard, no one rule decides
+def as_model_asks(results: Evaluation | Measure, model: Any) -> Evaluation | Measure:
+    """The results with the model's own event, costs or horizon."""
+    if isinstance(results, Measure):
+        return replace(results, horizon=horizon_of(model))
+    known = getattr(model, "classes", ())
+    if len(known) != 2:
         return results
-    return replace(results, deciding=explained["rule"].to_numpy(np.intp) - 1, listed=model.to_frame())
+    event = getattr(model, "event", getattr(getattr(model, "outcome", None), "event", None))
+    if event is None:
+        totals = results.confusion.sum(axis=1)
+        event = int(totals[1] <= totals[0])
+    return replace(results, event=event, costs=_costs(model, event))
+
+
+def _costs(model: Any, event: int) -> tuple[float, float] | None:
+    return None

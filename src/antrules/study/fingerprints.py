@@ -14,8 +14,8 @@ import sklearn
 from joblib.hashing import NumpyHasher
 
 _PACKAGE = Path(__file__).parent.parent
-_FITTING_CODE = ("data", "model", "kernels", "search", "learners")
-_SCORING_CODE = ("answers", "contenders", "folds", "metrics", "results", "scores", "tables")
+_FOLDERS = ("data", "model", "kernels", "search", "learners", "study/results")
+_SCORING_CODE = ("answers", "contenders", "folds", "intervals", "metrics", "scores", "tables")
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
@@ -23,8 +23,8 @@ _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "pureli
 def code_digest() -> str:
     """The code that fits and scores. A version number alone would miss a researcher's edits."""
     digest = hashlib.sha256(f"{np.__version__} {pd.__version__} {sklearn.__version__}".encode())
-    fitting = [path for name in _FITTING_CODE for path in sorted((_PACKAGE / name).rglob("*.py"))]
-    for path in [*fitting, *(_PACKAGE / "study" / f"{name}.py" for name in _SCORING_CODE)]:
+    in_folders = [path for name in _FOLDERS for path in sorted((_PACKAGE / name).rglob("*.py"))]
+    for path in [*in_folders, *(_PACKAGE / "study" / f"{name}.py" for name in _SCORING_CODE)]:
         digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()
 

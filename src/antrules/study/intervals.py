@@ -13,6 +13,14 @@ _Z = 1.959963984540054
 _AUC_STEPS = 10_001
 
 
+class Rate(NamedTuple):
+    """A share or a mean, and the two ends of its interval."""
+
+    value: float
+    low: float
+    high: float
+
+
 class Sample(NamedTuple):
     """How much some rows say.
 
@@ -49,18 +57,47 @@ class Sample(NamedTuple):
         size /= max(1.0, size * variance / (shares @ np.square(errors)))
         return float(size * (_Z / stdtrit(n_units - 1, 0.975)) ** 2)
 
-    def rate(self, hits: NDArray[np.bool_]) -> tuple[float, float, float]:
-        """The share of hits, and the two ends of its interval."""
+    def rate(self, hits: NDArray[np.bool_]) -> Rate:
+        """The share of hits."""
         if not len(hits):
-            return math.nan, math.nan, math.nan
+            return Rate(math.nan, math.nan, math.nan)
         share = float(np.average(hits, weights=self.weights))
-        return share, *wilson_interval(share, self.effective_size(hits))
+        return Rate(share, *wilson_interval(share, self.effective_size(hits)))
+
+    def mean(self, values: NDArray[Any]) -> Rate:
+        """With Student's interval."""
+        return self.ratio(values, np.ones(len(values)))
+
+    def ratio(self, above: NDArray[Any], below: NDArray[Any]) -> Rate:
+        """The ratio of two sums, with an interval by the delta method."""
+        if not (self.weights @ below):
+            return Rate(math.nan, math.nan, math.nan)
+        from scipy.special import stdtrit
+
+        ratio = float(self.weights @ above / (self.weights @ below))
+        errors = (above - ratio * below) / np.average(below, weights=self.weights)
+        freedom = self.effective_size(errors) - 1
+        if freedom < 0.5:
+            return Rate(ratio, math.nan, math.nan)
+        variance = np.average(np.square(errors), weights=self.weights) / freedom
+        reach = float(stdtrit(freedom, 0.975) * math.sqrt(variance))
+        return Rate(ratio, ratio - reach, ratio + reach)
 
 
 def wilson_interval(share: float, size: float) -> Interval:
     middle = (share * size + _Z**2 / 2) / (size + _Z**2)
     reach = _Z * math.sqrt(max(0.0, size * share * (1 - share)) + _Z**2 / 4) / (size + _Z**2)
     return max(0.0, middle - reach), min(1.0, middle + reach)
+
+
+def survival_interval(survival: float, greenwood: float, size: float) -> Interval:
+    """Greenwood's, on the log-log scale. That has no width at a survival of 0 or 1, so Wilson's serves there."""
+    if math.isnan(survival):
+        return math.nan, math.nan
+    if not 0 < survival < 1:
+        return wilson_interval(survival, size)
+    power = math.exp(min(_Z * math.sqrt(greenwood) / -math.log(survival), 100))
+    return survival**power, survival ** (1 / power)
 
 
 def auc_interval(auc: float, n_positive: float, n_negative: float) -> Interval:

@@ -61,17 +61,16 @@ def root_mean_square(errors: Floats, weights: Floats) -> float:
     return math.sqrt(np.average(np.square(errors), weights=weights))
 
 
-def share_right(predicted: NDArray[Any], truth: NDArray[Any], weights: Floats) -> float:
-    """Takes a column for each label."""
-    return float(np.average((predicted == truth).mean(axis=1), weights=weights))
+def shares_right(predicted: NDArray[Any], truth: NDArray[Any]) -> tuple[Floats, Floats]:
+    """Takes a column for each label. Gives each row's right labels, and all its labels."""
+    return (predicted == truth).sum(axis=1), np.full(len(truth), truth.shape[1])
 
 
-def path_f1(predicted: NDArray[Any], truth: NDArray[Any], weights: Floats) -> float:
-    """F1 over the labels in cells such as a/b@c, with their ancestors."""
-    pairs = [(_nodes(guess), _nodes(answer)) for guess, answer in zip(predicted, truth, strict=True)]
-    shared = weights @ [len(guess & answer) for guess, answer in pairs]
-    named = weights @ [len(guess) + len(answer) for guess, answer in pairs]
-    return float(2 * shared / named) if named else 0.0
+def path_f1_parts(predicted: NDArray[Any], truth: NDArray[Any]) -> tuple[Floats, Floats]:
+    """For cells such as a/b@c: each row's part above and below the line of F1 over labels and their ancestors."""
+    pairs = [(_nodes(guess), _nodes(answer)) for guess, answer in zip(predicted[:, 0], truth[:, 0], strict=True)]
+    shared = np.array([len(guess & answer) for guess, answer in pairs])
+    return 2.0 * shared, np.array([len(guess) + len(answer) for guess, answer in pairs], np.float64)
 
 
 def _nodes(cell: str) -> set[tuple[str, ...]]:

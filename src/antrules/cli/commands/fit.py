@@ -1,7 +1,8 @@
 import atexit
 import gc
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +10,12 @@ from cyclopts import Parameter
 
 from antrules.cli import figures
 from antrules.cli.console import announcing_compilation, notice
+from antrules.cli.labelled import score_test_file
 from antrules.cli.outputs import Output, check_outputs
 from antrules.cli.tables import Reading, naming_source, read_options
 from antrules.cli.training import Roles, parse_settings, prepare
 from antrules.errors import InputError
+from antrules.export.figures.formats import visible
 from antrules.io.files import atomic_write, check_suffix
 from antrules.io.reading import read_table
 from antrules.io.sources import source_name
@@ -21,8 +24,9 @@ from antrules.learners.registry import DEFAULT, make_learner
 from antrules.model.profile import PROFILE
 from antrules.model.storage.saving import TEXT_SUFFIXES
 from antrules.study.results import Evaluation
+from antrules.study.review.outside import Outside
 from antrules.study.tables import Table
-from antrules.study.tasks import CLASSES, task_of
+from antrules.study.tasks import task_of
 
 _DEFAULT_FOR_SURVIVAL = "scorecard-survival"
 
@@ -36,6 +40,7 @@ def fit(
     seed: int = 0,
     output: Output = None,
     report: Path | None = None,
+    test: Path | None = None,
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
     categorical: Sequence[str] = (),
@@ -55,6 +60,7 @@ def fit(
         seed: The same seed gives the same rules.
         output: Save the model: as text if the name ends in .txt or .rules, or else as JSON.
         report: Write an HTML report here.
+        test: A second labelled table, such as a later period, on which to score the model.
         ignore: A column to leave out. May be repeated.
         use: A column to use although it looks like an identifier. May be repeated.
         categorical: A column whose values are categories, whatever they look like. May be repeated.
@@ -63,7 +69,9 @@ def fit(
         jobs: Threads; -1 is every core. The rules do not depend on it.
         json: Print the results as JSON.
     """
-    check_outputs([output, report], [data])
+    check_outputs([output, report], filter(None, [data, test]))
+    if str(data) == str(test) == "-":
+        raise InputError("standard input can give only one of the two tables")
     check_suffix(output, "a model", (".json", *TEXT_SUFFIXES))
     check_suffix(report, "the report", (".html", ".htm"))
     if folds is not None and (folds < 0 or (report and not folds)):
@@ -75,7 +83,8 @@ def fit(
     learner = new_learner(algorithm, seed, {"n_jobs": jobs} | parse_settings(settings))
     with naming_source(data):
         table = prepare(frame, source_name(data.name), str(task_of(learner)), target, use, roles)
-    learn_and_print(learner, table, seed, folds=folds, output=output, report=report, json=json)
+    score_test = partial(score_test_file, data=test, reading=reading, training=frame, roles=roles) if test else None
+    learn_and_print(learner, table, seed, folds=folds, output=output, report=report, json=json, score_test=score_test)
 
 
 def new_learner(algorithm: str, seed: int, settings: dict[str, Any]) -> Any:
@@ -100,6 +109,7 @@ def learn_and_print(
     output: Path | None = None,
     report: Path | None = None,
     json: bool = False,
+    score_test: Callable[[Any], Outside] | None = None,
 ) -> None:
     # These load scikit-learn, which --help can do without.
     from antrules.study.audit import audit_by, findings
@@ -107,8 +117,6 @@ def learn_and_print(
     from antrules.study.estimate import estimate_by
     from antrules.study.folds import fit_arguments
 
-    if report and table.task != CLASSES:
-        raise InputError("--report needs a learner that predicts one class for each row")
     for message in table.notices:
         notice(message)
     with announcing_compilation(), warnings.catch_warnings():
@@ -117,9 +125,11 @@ def learn_and_print(
         model = learner.fit(table.predictors, table.labels, **arguments).model_
         design = Design(table, model.used_columns)
         found = [*(design.notices if folds != 0 else ()), *findings(learner, design)]
+        outside = score_test(model) if score_test else None
+        found += [*outside.notices, *outside.overlaps] if outside else []
         notices = [*table.notices, *found]
         estimated = None if folds == 0 else estimate_by(learner, design, seed, folds)
-        audited = audit_by(learner, design, table.name, notices, estimated) if report else None
+        audited = audit_by(learner, design, table.name, notices, estimated, outside) if report else None
     if output:
         model.save(output)
     if report and audited:
@@ -131,14 +141,20 @@ def learn_and_print(
         size = {"rows": len(table.inputs), "n_rules": model.n_rules, "n_conditions": model.n_conditions}
         held_out = estimated.to_dict() if estimated else None
         origin = {key: value for key, value in model.origin.items() if key != PROFILE}
-        figures.print_json({**origin, **size, "held_out": held_out, "notices": notices, "text": str(model)})
+        tested = {"test": outside.results.to_dict()} if outside else {}
+        figures.print_json({**origin, **size, "held_out": held_out, **tested, "notices": notices, "text": str(model)})
     else:
         print(model, flush=True)
+        lines: list[str] = []
         if estimated:
             results = estimated.results
-            lines = list(figures.summary(results, f"{results.n_rows} unseen rows, by {estimated.method}"))
+            lines += figures.summary(results, f"{results.n_rows} unseen rows, by {estimated.method}")
             if isinstance(results, Evaluation):
                 lines.append(figures.recalls(results))
+        if outside:
+            rows = f"the {outside.results.n_rows} rows of {visible(outside.name)}"
+            lines += figures.summary(outside.results, rows, with_auc=True)
+        if lines:
             # As comments, so that the output can be saved, edited and loaded.
             print("", *(f"# {line}" for line in lines), sep="\n", flush=True)
     for message in found:

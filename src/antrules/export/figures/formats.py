@@ -39,6 +39,11 @@ def with_interval(value: float, low: float, high: float, style: Format = percent
     return style(value) if math.isnan(low) or math.isnan(value) else f"{style(value)} ({span(low, high, style)})"
 
 
+def visible(text: str) -> str:
+    """With what cannot be seen spelt out, so that it cannot hide, reorder its neighbours or steer a terminal."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 FORMATS: dict[str, Callable[..., str]] = {
     style.__name__: style for style in (percent, decimal, times, amount, span, with_interval)
 }

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.encoding import category_text
+from antrules.errors import InputError
 from antrules.export.palette import colour
 from antrules.export.plots.figures import new_figure
 
@@ -15,10 +16,11 @@ if TYPE_CHECKING:
 
 
 def plot_rules(results: "Evaluation") -> Any:
-    """A bar for each rule: the rows that it decides, by true class. Takes the result of `evaluate`."""
-    assert results.rules is not None and results.rule_classes is not None
+    """A bar for each rule: the rows that it decides or matches, by true class. Takes the result of `evaluate`."""
+    if results.rules is None or getattr(results, "rule_classes", None) is None:
+        raise InputError("plot_rules needs the result of evaluate for a classifier")
     rules = results.rules.to_dict("records")
-    counts = results.rule_classes
+    counts = np.asarray(results.rule_classes)
     names = [
         f"{rule['rule']}. {rule['conditions'] or 'otherwise'}: {category_text(rule['prediction'])}" for rule in rules
     ]

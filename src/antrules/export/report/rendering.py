@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from antrules.export.figures.formats import FORMATS
+from antrules.export.figures.formats import FORMATS, visible
 from antrules.export.palette import colour
 from antrules.export.report.drawing import Drawing
 
@@ -33,7 +33,4 @@ def _environment() -> Environment:
 
 
 def _visible(value: Any) -> Any:
-    """Text with what cannot be seen spelt out, so that it can neither hide nor reorder its neighbours."""
-    if isinstance(value, Markup) or not isinstance(value, str) or value.isprintable():
-        return value
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in value)
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value

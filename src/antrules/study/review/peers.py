@@ -1,0 +1,180 @@
+"""The price of readability: shorter and longer models, a linear one and boosting, all on the same folds."""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import ThreadpoolController
+
+from antrules.data.splits import Fold, Part
+from antrules.kernels.threads import thread_count, threaded_map
+from antrules.learners.registry import DEFAULT, LEARNERS, make_learner
+from antrules.study.contenders import with_encoding
+from antrules.study.design import Design
+from antrules.study.estimate import Estimate, pooled_results
+from antrules.study.folds import FoldResult, fit_fold
+from antrules.study.scores import model_sizes
+from antrules.study.tasks import AMOUNT, CLASSES, SURVIVAL
+
+REPORTED = "this model"
+LIST = "list"
+SCORECARD = "scorecard"
+BOOSTING = "boosted trees"
+
+_SCORECARDS = {CLASSES: "scorecard", AMOUNT: "scorecard-reg", SURVIVAL: "scorecard-survival"}
+_LINEAR_NAMES = {CLASSES: "logistic regression", AMOUNT: "linear regression", SURVIVAL: "hazard regression"}
+_LIST_SIZES: tuple[dict[str, Any], ...] = ({"complexity": 0.4}, {}, {"complexity": 2.5})
+_SCORECARD_SIZES: tuple[dict[str, Any], ...] = ({"max_size": 5}, {}, {"complexity": 3.0})
+_SHARES_IN_A_RULE = (0.15, 0.04)  # a list for an amount is sized by the fewest rows that a rule may decide
+# Folds are taken until they test this many rows. The models are compared on the same rows, so that is precise enough.
+_ENOUGH_TESTED = 3_500
+_MOST_TRAINING_ROWS = 30_000
+_BOOSTING = {"max_leaf_nodes": 8, "min_samples_leaf": 10, "max_features": 0.3, "early_stopping": False}
+_N_ROUNDS = 100
+_MOST_TREES = 600  # each class has a tree in every round
+
+
+class Peers(NamedTuple):
+    """Other models, tested on `n_rows` rows of the first `n_folds` folds.
+
+    Attributes:
+        models: Each one's `shape`, `settings` and mean `n_conditions`, and its headline `score` with `low` and `high`.
+        sampled_rows: How many rows the others learnt from, if not all.
+    """
+
+    models: pd.DataFrame
+    n_folds: int
+    n_rows: int
+    sampled_rows: int | None
+
+
+class _Peer(NamedTuple):
+    shape: str
+    learner: Any
+    settings: str = ""
+
+
+def peers_of(learner: Any, design: Design, estimated: Estimate, protected: Sequence[str], seed: int) -> Peers | None:
+    table = design.table
+    inputs = table.predictors.drop(columns=[name for name in table.predictors if str(name) in protected])
+    if table.task not in _SCORECARDS or inputs.empty:
+        return None
+    chosen = _chosen_folds(estimated, is_in_time=design.order is not None)
+    folds = [_sampled(estimated.folds[at], seed) for at in chosen]
+    is_sampled = any(len(estimated.folds[at].training.rows) > _MOST_TRAINING_ROWS for at in chosen)
+    peers = [*_readable_peers(table.task, len(folds[0].training.rows), seed), *_other_peers(design, seed)]
+    peers = [peer for peer in peers if not _is_same(peer.learner, learner)]
+    fits = _fit_all(peers, folds, design, inputs, thread_count(learner.get_params().get("n_jobs")))
+    own = [estimated.fits[at] for at in chosen]
+    records = [_record(_Peer(REPORTED, learner), own, design)]
+    records += [_record(peer, fits[at * len(folds) : (at + 1) * len(folds)], design) for at, peer in enumerate(peers)]
+    n_rows = pooled_results(design, own).n_rows
+    return Peers(pd.DataFrame(records), len(folds), n_rows, _MOST_TRAINING_ROWS if is_sampled else None)
+
+
+def _chosen_folds(estimated: Estimate, is_in_time: bool) -> list[int]:
+    """In time the last periods come first, since their models have learnt most."""
+    order = np.arange(len(estimated.folds))[:: -1 if is_in_time else 1]
+    tested = np.cumsum([len(estimated.folds[at].test.rows) for at in order])
+    return sorted(order[: tested.searchsorted(_ENOUGH_TESTED) + 1].tolist())
+
+
+def _sampled(fold: Fold, seed: int) -> Fold:
+    rows, weights = fold.training
+    kept = np.sort(np.random.default_rng(seed).permutation(len(rows))[:_MOST_TRAINING_ROWS])
+    return Fold(Part(rows[kept], None if weights is None else weights[kept]), fold.test)
+
+
+def _readable_peers(task: str, n_rows: int, seed: int) -> Iterator[_Peer]:
+    wanted = [(SCORECARD, _SCORECARDS[task], settings) for settings in _SCORECARD_SIZES]
+    if task == CLASSES:
+        wanted += [(LIST, DEFAULT, settings) for settings in _LIST_SIZES]
+    if task == AMOUNT:
+        wanted += [(LIST, "ant-miner-reg", {"min_cases": math.ceil(share * n_rows)}) for share in _SHARES_IN_A_RULE]
+    for shape, name, settings in wanted:
+        if name in LEARNERS:
+            text = ", ".join([name, *(f"{setting}={value:g}" for setting, value in settings.items())])
+            yield _Peer(shape, make_learner(name, **settings, random_state=seed, n_jobs=1, progress=False), text)
+
+
+def _other_peers(design: Design, seed: int) -> list[_Peer]:
+    task = design.table.task
+    if task == CLASSES:
+        n_rounds = min(_N_ROUNDS, math.ceil(_MOST_TREES / design.dataset.n_classes))
+        linear = LogisticRegression(C=0.3, max_iter=200)
+        trees = HistGradientBoostingClassifier(max_iter=n_rounds, l2_regularization=5, random_state=seed, **_BOOSTING)
+    elif task == AMOUNT:
+        linear = Ridge()
+        trees = HistGradientBoostingRegressor(max_iter=2 * _N_ROUNDS, random_state=seed, **_BOOSTING)
+    else:
+        linear = HazardModel(PoissonRegressor(alpha=1e-3))
+        boosted = HistGradientBoostingRegressor(loss="poisson", l2_regularization=5, random_state=seed, **_BOOSTING)
+        trees = HazardModel(boosted.set_params(learning_rate=0.05))
+    scaled = with_encoding(linear)
+    scaled.steps.insert(-1, ("scaler", StandardScaler()))
+    return [_Peer(_LINEAR_NAMES[task], scaled), _Peer(BOOSTING, with_encoding(trees))]
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    if type(first) is not type(second):
+        return False
+    incidental = {"n_jobs": None, "progress": False, "random_state": None}
+    return repr(clone(first).set_params(**incidental)) == repr(clone(second).set_params(**incidental))
+
+
+def _fit_all(
+    peers: Sequence[_Peer], folds: Sequence[Fold], design: Design, inputs: pd.DataFrame, n_threads: int
+) -> list[FoldResult | None]:
+    """Each peer on each fold. A peer that refuses a fold, such as one without events, has None."""
+    libraries = ThreadpoolController()
+
+    def fit(job: tuple[_Peer, Fold]) -> FoldResult | None:
+        with libraries.limit(limits=1, user_api="openmp"):  # this limit is each thread's own
+            try:
+                return fit_fold(job[0].learner, design.table, job[1], inputs)
+            except ValueError:
+                return None
+
+    with warnings.catch_warnings(), libraries.limit(limits=1), threaded_map(n_threads) as each:
+        warnings.simplefilter("ignore")  # they are about models that the user did not ask for
+        return list(each(fit, product(peers, folds)))
+
+
+def _record(peer: _Peer, attempts: Sequence[FoldResult | None], design: Design) -> dict[str, Any]:
+    record = {"shape": peer.shape, "settings": peer.settings}
+    fits = [fit for fit in attempts if fit is not None]
+    if len(fits) < len(attempts):
+        return record
+    found = pooled_results(design, fits).headline
+    is_readable = peer.shape in (REPORTED, LIST, SCORECARD)
+    size = np.mean([model_sizes(fit.learner)["n_conditions"] for fit in fits]) if is_readable else math.nan
+    return record | {"n_conditions": size, "score": found.value, "low": found.low, "high": found.high}
+
+
+class HazardModel(BaseEstimator):
+    """Proportional hazards by Poisson regression. A row's exposure is the table's cumulative hazard at its time."""
+
+    def __init__(self, regressor: Any) -> None:
+        self.regressor = regressor
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        times, events = np.asarray(y, np.float64).T
+        weights = np.ones(len(times)) if sample_weight is None else sample_weight
+        places = np.unique(times, return_inverse=True)[1]
+        at_risk = np.bincount(places, weights)[::-1].cumsum()[::-1]
+        exposures = (np.bincount(places, weights * events) / at_risk).cumsum()[places]
+        seen = exposures > 0
+        rates = events[seen] / exposures[seen]
+        self.regressor_ = clone(self.regressor).fit(X[seen], rates, sample_weight=(weights * exposures)[seen])
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.regressor_.predict(X)
