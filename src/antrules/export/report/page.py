@@ -9,7 +9,7 @@ from antrules.export.figures.parts import Cells
 from antrules.export.figures.tables import Results, capital
 from antrules.export.report import summary
 from antrules.export.report.rendering import render
-from antrules.export.report.wording import condition_words, rule_words
+from antrules.export.report.wording import condition_words, entry_words
 from antrules.model.text.phrases import value_text
 from antrules.study.results import Evaluation
 from antrules.study.tasks import AMOUNT
@@ -56,7 +56,8 @@ def _rules(audit: "Audit") -> Iterator[dict[str, Any]]:
     figures = [None] * len(entries) if audit.rules is None else audit.rules.to_dict("records")
     rule_rows = audit.training.rule_rows
     named = rule_rows.classes if rule_rows and not rule_rows.is_scorecard else None
-    for at, (entry, words) in enumerate(zip(entries, rule_words(audit.model), strict=True)):
+    for at, entry in enumerate(entries):
+        words = entry_words(audit.model.schema, entry)
         yield {"entry": entry, "words": words, "figures": figures[at], "colour": named[at] if named else None}
 
 

@@ -1,8 +1,8 @@
 """Conditions in plain words."""
 
-from antrules.data.schema import Column, Kind
-from antrules.model.base import Model
+from antrules.data.schema import Column, Kind, Schema
 from antrules.model.conditions import Condition, Operator
+from antrules.model.listing import Entry
 from antrules.model.text.phrases import value_text
 
 _WORDS = {
@@ -23,14 +23,11 @@ _DATE_WORDS = {
 }
 
 
-def rule_words(model: Model) -> list[list[str]]:
-    """Each rule's conditions, in words where they are plain tests. The default has none."""
-    return [
-        [condition_words(model.schema[test.column], test) for test in entry.tests]
-        if entry.tests or not entry.conditions
-        else [entry.conditions]
-        for entry in model.listing.entries
-    ]
+def entry_words(schema: Schema, entry: Entry) -> list[str]:
+    """A rule's conditions, in words where they are plain tests of the table's columns. A default has none."""
+    if entry.tests and all(test.column in schema.positions for test in entry.tests):
+        return [condition_words(schema[test.column], test) for test in entry.tests]
+    return [entry.conditions] if entry.conditions else []
 
 
 def condition_words(column: Column, test: Condition) -> str:
