@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from antrules.data.blanks import allow_blank as allow_blank
     from antrules.errors import DataWarning as DataWarning
     from antrules.errors import InputError as InputError
+    from antrules.io.engines.opening import open_table as open_table
     from antrules.io.reading import read_table as read_table
     from antrules.learners.adr_miner import ADRMinerClassifier as ADRMinerClassifier
     from antrules.learners.ant_miner import AntMinerClassifier as AntMinerClassifier
@@ -80,6 +81,7 @@ _HOMES = {
     "monitor": "monitoring.drift.results",
     "MSMRLClassifier": "learners.ensembles",
     "MultiLabelAntMiner": "learners.ant_miner_tasks",
+    "open_table": "io.engines.opening",
     "PrismClassifier": "learners.prism",
     "PrismCTCClassifier": "learners.prism",
     "read_table": "io.reading",

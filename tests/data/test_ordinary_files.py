@@ -177,12 +177,11 @@ def test_a_damaged_stata_file_is_named(save):
         read_table(save(b"<stata_dta><header>", "t.dta"))
 
 
-@pytest.mark.parametrize(("engine", "name"), [(sqlite3, "an SQLite database"), (duckdb, "a DuckDB database")])
-def test_a_database_is_named_for_what_it_is(engine, name, tmp_path):
-    with closing(engine.connect(str(tmp_path / "loans.db"))) as database:
-        database.execute("CREATE TABLE t (n INTEGER)")
-    with pytest.raises(InputError, match=name):
-        read_table(tmp_path / "loans.db")
+@pytest.mark.parametrize("engine", [sqlite3, duckdb])
+def test_a_database_is_known_by_its_content(engine, tmp_path):
+    with closing(engine.connect(str(tmp_path / "loans.csv"))) as database:
+        database.execute("CREATE TABLE t AS SELECT 7 AS n")
+    assert read_table(tmp_path / "loans.csv").to_dict("list") == {"n": [7]}
 
 
 @pytest.mark.parametrize(

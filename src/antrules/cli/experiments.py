@@ -16,6 +16,7 @@ from antrules.cli.training import Roles, parse_settings, prepare
 from antrules.errors import InputError, unknown_name
 from antrules.export.experiments.comparisons import failure_lines
 from antrules.io.reading import read_table
+from antrules.io.urls import as_path
 from antrules.study.compare import Comparison
 from antrules.study.contenders import gather_learners, learner_named, shared_task
 from antrules.study.sources import name_sources
@@ -45,7 +46,7 @@ class Columns:
 
 
 def read_tables(
-    data: Sequence[Path],
+    data: Sequence[str],
     learners: Mapping[str, Any],
     output: Path | None,
     columns: Columns,
@@ -56,14 +57,15 @@ def read_tables(
     task = shared_task(gather_learners(learners))
     roles.check_kept(columns.ignore, [columns.target, *columns.use])
     tables = []
-    for name, path in name_sources(list(data)).items():
+    given = list(map(as_path, data))
+    for name, path in name_sources(given).items():
         if output and path.parent.resolve() == output.resolve():
             raise InputError(f"{output} holds the table {path.name}; give the results a folder of their own")
         frame = read_table(path, ignore=columns.ignore, categorical=columns.categorical, **read_options(reading))
         try:
             table = prepare(frame, name, task, [columns.target] if columns.target else [], columns.use, roles)
         except InputError as error:
-            if path in data:
+            if path in given:
                 raise InputError(f"{path}: {error}") from None
             notice(f"Left out {path}: {error}.")
             continue

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from antrules.cli.scoring import counting_blanks, label_columns, with_labels
-from antrules.cli.tables import Reading, labelled_rows, naming_source, read_options
+from antrules.cli.scoring import checked_tally, counting_blanks, large_table
+from antrules.cli.tables import Reading, naming_source, read_options
 from antrules.cli.training import Roles
 from antrules.data.checks import UnseenCategories
 from antrules.data.frames import NOTICES
 from antrules.errors import listing, unknown_name
+from antrules.io.engines.base import Engine
 from antrules.io.reading import read_table
 from antrules.io.sources import source_name
 from antrules.model.base import Classifier, Model
 from antrules.study.evaluation import evaluate, spelling_hint
+from antrules.study.labels import label_columns, labelled_rows, with_labels
 from antrules.study.measures.protected import protected_columns
 from antrules.study.results import Evaluation, Measure
 from antrules.study.review.outside import Outside, overlaps
@@ -48,6 +50,10 @@ def score_file(
     targets[-1] = target or targets[-1]
     needed = list(dict.fromkeys([*model.used_columns, *targets, *filter(None, [group]), *protected]))
     own = protected_columns(model)
+    if not (weight or group or protected or own or every_column):
+        with large_table(model, data, reading) as engine:
+            if engine is not None and (scored := _score_in_engine(model, engine, targets, allow_blank, reading)):
+                return scored
     table = read_table(
         data,
         schema=with_labels(model.schema, label_columns(model, targets)),
@@ -79,6 +85,20 @@ def score_test_file(model: Model, data: Path, reading: Reading | None, training:
     name = source_name(data.name)
     shared = tuple(overlaps(model, training, scored.table, roles.group, roles.order))
     return Outside(name, scored.results, shared, tuple(f"{name}: {message}" for message in scored.notices))
+
+
+def _score_in_engine(
+    model: Model, engine: Engine, targets: Sequence[str], allow_blank: Sequence[str], reading: Reading | None
+) -> ScoredFile | None:
+    from antrules.pushdown.counting import can_evaluate, evaluated  # a file needs none of it
+
+    if not can_evaluate(model):
+        return None
+    counted, unseen, notices = checked_tally(model, engine, targets, allow_blank, reading)
+    results = evaluated(model, counted)
+    if isinstance(model, Classifier) and isinstance(results, Evaluation):
+        notices += _class_notices(results, len(model.classes))
+    return ScoredFile(counted.labels, results, unseen.n_rows, notices)
 
 
 def _class_notices(results: Evaluation, n_known: int) -> list[str]:

@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from antrules import __version__
 from antrules.errors import DataWarning, InputError, MissingExtraError
+from antrules.io.urls import hide_secrets
 
 # Each is the function of that name in the module of that name, imported only when it runs.
 COMMANDS = {
@@ -54,11 +55,12 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _fail("interrupted", INTERRUPTED)
     except (InputError, MissingExtraError, CycloptsError) as error:
-        return _fail(str(error), BAD_INPUT)
+        return _fail(hide_secrets(str(error), *arguments), BAD_INPUT)
     except MemoryError:
         return _fail("there is not enough memory; try fewer rows or columns", BAD_INPUT)
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT)
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return _fail(hide_secrets(message, *arguments), BAD_INPUT)
     return status or 0
 
 

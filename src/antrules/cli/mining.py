@@ -7,6 +7,7 @@ from pathlib import Path
 
 from antrules.cli.console import notice
 from antrules.errors import DataWarning, InputError
+from antrules.io.engines.opening import database_at
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet", ".arff"}
 
@@ -35,4 +36,4 @@ def announcing_skipped() -> Iterator[None]:
 
 
 def is_table(path: Path) -> bool:
-    return bool(_TABLE_SUFFIXES & set(map(str.lower, path.suffixes)))
+    return bool(_TABLE_SUFFIXES & set(map(str.lower, path.suffixes)) or path.is_dir() or database_at(path))

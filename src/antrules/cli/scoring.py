@@ -2,13 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from antrules.cli.tables import Reading, read_options
 from antrules.data.blanks import NewBlanks, allow_blank
-from antrules.data.encoding import category_text
-from antrules.data.schema import Column, Kind, Notation, Schema, Target
+from antrules.data.checks import UnseenCategories
+from antrules.io.engines.base import Engine
+from antrules.io.engines.opening import in_engine
 from antrules.model.base import Model
-from antrules.study.tasks import HIERARCHY
+
+if TYPE_CHECKING:
+    from antrules.pushdown.tally import Tally
+
+# Fewer rows are fetched at little cost, and their notices can then show examples.
+FEWEST_IN_PLACE = 100_000
 
 
 @contextmanager
@@ -19,26 +27,28 @@ def counting_blanks(model: Model, allowed: Sequence[str]) -> Iterator[NewBlanks]
         yield NewBlanks(model.schema[name] for name in model.used_columns if name not in exempt)
 
 
-def label_columns(model: Model, names: Sequence[str]) -> list[Column]:
-    """The labels are read as in training, like the other columns, so that 007 stays a code and NA a region."""
-    notations = [column.notation for column in model.schema.columns if column.notation]
-    usual = Notation(missing=notations[0].missing if notations else ())
-    if targets := model.class_targets:
-        return [_class_column(name, target, usual) for name, target in zip(names, targets, strict=True)]
-    if model.task == HIERARCHY:
-        return [Column(name, Kind.CATEGORY, notation=usual) for name in names]
-    # A model does not record how its target was written; it was most likely like the other numbers.
-    marks = {notation.decimal for notation in notations} - {None}
-    usual = replace(usual, decimal=marks.pop() if len(marks) == 1 else None)
-    return [Column(name, Kind.NUMBER, notation=None if usual == Notation() else usual) for name in names[:1]]
+@contextmanager
+def large_table(model: Model, data: Path, reading: Reading | None) -> Iterator[Engine | None]:
+    """The table's engine, if it is worth counting this model there and possible to."""
+    with in_engine(data, reading or Reading(), model.schema) as engine:
+        if engine is None:
+            yield None
+            return
+        from antrules.pushdown.tally import can_tally  # a file needs none of it
+
+        with engine.named_in_errors():
+            yield engine if can_tally(model) and engine.n_rows >= FEWEST_IN_PLACE else None
 
 
-def with_labels(schema: Schema, labels: Sequence[Column]) -> Schema:
-    added = [column for column in labels if column.name not in schema.positions]
-    return replace(schema, columns=(*schema.columns, *added))
+def checked_tally(
+    model: Model, engine: Engine, targets: Sequence[str], allowed: Sequence[str], reading: Reading | None
+) -> tuple["Tally", UnseenCategories, list[str]]:
+    """The counts of a labelled table, its unseen categories, and the notices about it."""
+    from antrules.pushdown.tally import tally
 
-
-def _class_column(name: str, target: Target, notation: Notation) -> Column:
-    types = set(map(type, target.classes))
-    kind = Kind.BOOLEAN if types == {bool} else Kind.CATEGORY
-    return Column(name, kind, tuple(map(category_text, target.classes)), coded=types <= {int, float}, notation=notation)
+    counted = tally(model, engine, targets, options=read_options(reading))
+    unseen = UnseenCategories(model.schema, model.used_columns)
+    with counting_blanks(model, allowed) as blanks:
+        counted.oddities.add_to(blanks, unseen)
+    blanks.refuse_empty_columns()
+    return counted, unseen, [*counted.notices, *unseen.notices(), *blanks.notices()]

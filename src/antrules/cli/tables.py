@@ -1,18 +1,25 @@
 """What the commands that read a table share: its options, its labels and the safety of their outputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import pandas as pd
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from antrules.errors import InputError
-from antrules.io.inference.measures import whole_if_possible
 from antrules.io.options import ReadOptions
 from antrules.io.sources import source_name
+from antrules.io.urls import as_path
+
+
+def location(_: type, tokens: Sequence[Token]) -> Path:
+    return as_path(tokens[0].value)
+
+
+# A file, a folder or a database's URL, which a plain path would garble.
+Data = Annotated[Path, Parameter(converter=location)]
 
 
 @Parameter(name="*", group="Reading the table")
@@ -36,17 +43,3 @@ def naming_source(data: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source_name(data)}: {error}") from None
-
-
-def labelled_rows(table: pd.DataFrame, targets: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """The rows that have a label, and a notice if any had none."""
-    is_labelled = table[targets].notna().all(axis=1)
-    if not is_labelled.any():
-        raise InputError(f"no row has a value of {targets[0]!r}" if len(table) else "the table has no rows")
-    if is_labelled.all():
-        return table, []
-    table = table[is_labelled].reset_index(drop=True)
-    for name in targets:
-        if table[name].dtype.kind == "f":  # only the blanks made floats of 0 and 1
-            table[name] = whole_if_possible(table[name].to_numpy())
-    return table, [f"Dropped {(~is_labelled).sum()} row(s) without a label."]

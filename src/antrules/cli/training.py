@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 from cyclopts import Parameter
 
-from antrules.cli.tables import labelled_rows
 from antrules.data.frames import HIERARCHIES, NOTICES, USE
 from antrules.errors import InputError, unknown_name
+from antrules.study.labels import labelled_rows
 from antrules.study.sources import target_columns
 from antrules.study.tables import Table, labelled_table, settled
 from antrules.study.tasks import CLASSES, LABELS, SURVIVAL

@@ -26,6 +26,10 @@ def allow_blank(*columns: str) -> Iterator[None]:
         _allowed.reset(token)
 
 
+def allowed_blanks() -> frozenset[str]:
+    return _allowed.get()
+
+
 def check_blanks(column: Column, n_blank: int, n_rows: int) -> None:
     """Refuse a table in which the column is all blank, and warn of one in which it often is."""
     if column.name in _allowed.get() or n_blank < _FEWEST_ROWS:

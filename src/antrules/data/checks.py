@@ -80,11 +80,13 @@ class UnseenCategories:
 
     def notices(self) -> Iterator[str]:
         for column in self._columns:
-            if examples := list(self._examples[column.name]):
+            if self.n_rows[column.name]:
+                examples = list(self._examples[column.name])  # an engine only counts
+                such_as = f", such as {listing(examples[:5])}" if examples else ""
                 known = {spelling_key(category): category for category in column.categories}
                 near = [(value, known[key]) for value in examples if (key := spelling_key(value)) in known]
                 hint = " Text compares exactly: {!r} is not {!r}.".format(*near[0]) if near else ""
                 yield (
                     f"{self.n_rows[column.name]} row(s) have a value of {column.name!r} that was rare or unseen in "
-                    f"training, such as {listing(examples[:5])}. It matches only '!=' and 'not in'.{hint}"
+                    f"training{such_as}. It matches only '!=' and 'not in'.{hint}"
                 )

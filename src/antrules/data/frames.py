@@ -22,6 +22,8 @@ NOTICES = "notices"  # sentences about what was skipped or chosen
 # What a user may put there.
 USE = "use"  # columns to learn from although they look like identifiers
 
+_LAZY_FRAMES = {("polars", "LazyFrame"): "polars", ("dask", "DataFrame"): "dask", ("pyspark", "DataFrame"): "spark"}
+
 
 # A plain array stands only for numbers. It saves making a series, which costs more than a small column's work.
 Cells = pd.Series | NDArray[np.number[Any]]
@@ -53,6 +55,8 @@ def as_frame(table: Any) -> Frame:
         return _from_pandas(table)
     if isinstance(table, np.ndarray):
         return _from_array(as_array(table))
+    if library := lazy_library(table):
+        raise InputError(f"this needs the rows in memory, not a lazy {library} frame; pass antrules.read_table(frame)")
     if hasattr(table, "toarray"):
         raise InputError("sparse matrices are not supported; pass X.toarray()")
     other = nw.from_native(table, eager_only=True, pass_through=True)
@@ -60,6 +64,12 @@ def as_frame(table: Any) -> Frame:
         names = tuple(other.columns)
         return Frame(names, len(other), lambda position: _from_narwhals(other.get_column(names[position])))
     return _from_array(as_array(table))
+
+
+def lazy_library(table: Any) -> str | None:
+    """Whose lazy frame this is, if it is one: "polars", "dask" or "spark"."""
+    kind = type(table)
+    return _LAZY_FRAMES.get((kind.__module__.partition(".")[0], kind.__name__))
 
 
 def as_array(values: Any) -> np.ndarray[Any, Any]:

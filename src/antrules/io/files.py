@@ -52,14 +52,21 @@ def atomic_write(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
         with Path(path).open(mode, **text) as stream:
             yield stream
         return
+    with atomic_path(path) as draft, draft.open(mode, **text) as stream:
+        yield stream
+
+
+@contextmanager
+def atomic_path(path: FilePath) -> Iterator[Path]:
+    """An empty file to fill, which replaces `path` only when the block succeeds."""
     final = Path(path).resolve()
     draft = final.with_name(f".antrules-{secrets.token_hex(4)}.tmp")
     try:
-        with draft.open(mode, **text) as stream:
-            if final.exists():
-                shutil.copymode(final, draft)
-            yield stream
-            stream.flush()
+        draft.touch()
+        if final.exists():
+            shutil.copymode(final, draft)
+        yield draft
+        with draft.open("ab") as stream:
             os.fsync(stream.fileno())
         draft.replace(final)
     except OSError as error:

@@ -25,6 +25,8 @@ class ReadOptions:
     """How to read a file. Whatever is left out is worked out from the file.
 
     Attributes:
+        table: The table or view of a database. A dot separates its schema from its name.
+        query: A SELECT to run in a database, instead of a table.
         sheet: The worksheet to read: its name, or its number from 1.
         encoding: The text encoding, such as cp1252 or utf-16.
         delimiter: The character between cells, or "tab" or "space".
@@ -37,6 +39,8 @@ class ReadOptions:
         numbers: A column whose values are numbers, even with leading zeros. May be repeated.
     """
 
+    table: str | None = None
+    query: str | None = None
     sheet: str | int | None = None
     encoding: str = "utf-8"
     delimiter: str | None = None
@@ -49,6 +53,8 @@ class ReadOptions:
     numbers: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        if self.table is not None and self.query is not None:
+            raise InputError("give a table or a query, not both")
         try:
             "".encode(self.encoding)
             object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)

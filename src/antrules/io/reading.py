@@ -1,7 +1,8 @@
-"""Tables from files or standard input: CSV and its relatives, xlsx, Parquet, ARFF, Stata, SPSS and SAS."""
+"""Tables from files, standard input or an engine: CSV and its relatives, xlsx, Parquet, ARFF, Stata, SPSS and SAS."""
 
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ import pandas as pd
 from antrules.data.frames import CODED, GUESSED, NOTATIONS, NOTICES, SPELLINGS
 from antrules.data.schema import Column, Schema
 from antrules.errors import DataWarning, InputError, listing, unknown_name
-from antrules.io.files import FilePath
+from antrules.io.engines.base import Engine
+from antrules.io.engines.opening import opened
 from antrules.io.formats.arff import parse_arff
 from antrules.io.formats.delimited import DelimitedFile
 from antrules.io.formats.statistical import PROGRAMS, read_statistical
@@ -20,7 +22,10 @@ from antrules.io.inference.clutter import without_clutter, without_empty_columns
 from antrules.io.inference.column_types import Typist, Wanted
 from antrules.io.inference.header import Header, name_key
 from antrules.io.options import Names, ReadOptions, as_names
+from antrules.io.progress import showing_progress
 from antrules.io.sources import Source, open_source, source_name
+
+_Blocks = Generator[tuple[RawTable, bool], None, None]
 
 
 class Batch(NamedTuple):
@@ -32,7 +37,7 @@ class Batch(NamedTuple):
 
 
 def read_table(
-    path: FilePath,
+    path: Any,
     *,
     text: Names | bool = (),
     categorical: Names = (),
@@ -49,6 +54,7 @@ def read_table(
 
     Args:
         path: A CSV, TSV, xlsx, Parquet, ARFF, Stata, SPSS or SAS file, gzipped or not; "-" is standard input.
+            Or a database's URL or file, a folder or glob of Parquet or CSV files, an Arrow table or a lazy frame.
         text: Columns to take as written, but for outer spaces: only a blank is missing, and no spellings are
             merged. True means every column that no other argument names.
         categorical: Columns that are categories, even if they look like numbers or dates.
@@ -57,8 +63,8 @@ def read_table(
         ignore: Leave these columns out.
         schema: A model's schema, to read rows for scoring. Its columns are read as they were in training, and
             every row that could be scored is kept.
-        **options: The fields of `ReadOptions`: sheet, encoding, delimiter, header_row, data_row, decimal,
-            date_order, first_year, missing and numbers.
+        **options: The fields of `ReadOptions`: table, query, sheet, encoding, delimiter, header_row, data_row,
+            decimal, date_order, first_year, missing and numbers.
 
     Raises:
         InputError: The file is damaged or ambiguous. The message names the place, and any option that helps.
@@ -69,15 +75,21 @@ def read_table(
     stated = {name: kind for kind, names in kinds.items() for name in as_names(names)}
     only = None if columns is None else as_names(columns)
     choice = _Choice(stated, schema, only, as_names(ignore), "text" if text is True else None)
-    with open_source(path) as source:
-        frame = choice.frame(_read_whole(source, settings, choice), Typist(settings))
+    with opened(path, settings, schema) as engine:
+        if engine is None:
+            with open_source(path) as source:
+                frame = choice.frame(_read_whole(source, settings, choice), Typist(settings))
+        else:
+            with engine.named_in_errors(), showing_progress(f"Reading {engine.name}"):
+                rows = engine.whole(list(choice.wanted(engine.names)) or engine.names[:1])
+                frame = choice.frame(engine.raw(rows, is_training=schema is None), Typist(settings))
     for notice in frame.attrs.get(NOTICES, ()):
         warnings.warn(f"{source_name(path)}: {notice}", DataWarning, stacklevel=2)
     return frame
 
 
 def read_batches(
-    path: FilePath, schema: Schema, columns: Sequence[str], keep: Names = (), optional: Names = (), **options: Any
+    path: Any, schema: Schema, columns: Sequence[str], keep: Names = (), optional: Names = (), **options: Any
 ) -> Iterator[Batch]:
     """Read the columns that a model needs, in at least one batch. CSV and Parquet files may be larger than memory.
 
@@ -87,8 +99,13 @@ def read_batches(
     kept = as_names(keep)
     choice = _Choice({}, schema, columns, (), None, as_names(optional))
     typist = Typist(settings)
-    with open_source(path) as source:
-        for table, is_last in _read_blocks(source, settings, choice, kept):
+    with ExitStack() as stack:
+        if engine := stack.enter_context(opened(path, settings, schema)):
+            stack.enter_context(engine.named_in_errors())
+            blocks = _fetch_blocks(engine, choice, kept)
+        else:
+            blocks = _read_blocks(stack.enter_context(open_source(path)), settings, choice, kept)
+        for table, is_last in stack.enter_context(closing(blocks)):
             copies = {name: _copy(table, find_name(name, table.columns)) for name in kept}
             yield Batch(choice.frame(table, typist), pd.DataFrame(copies, index=pd.RangeIndex(table.n_rows)), is_last)
 
@@ -187,9 +204,7 @@ def _read_whole(source: Source, options: ReadOptions, choice: _Choice) -> RawTab
     return without_empty_columns(table, replace(header, unnamed=frozenset(unneeded)))
 
 
-def _read_blocks(
-    source: Source, options: ReadOptions, choice: _Choice, kept: Sequence[str]
-) -> Iterator[tuple[RawTable, bool]]:
+def _read_blocks(source: Source, options: ReadOptions, choice: _Choice, kept: Sequence[str]) -> _Blocks:
     if options.sheet is not None or source.format not in ("delimited", "parquet"):
         yield _read_whole(source, options, choice), True
     elif source.format == "parquet":
@@ -200,6 +215,18 @@ def _read_blocks(
             text = DelimitedFile(stream, options, choice.known)
             for table, is_last in text.blocks():
                 yield choice.tidied(table, text.header, is_last), is_last
+
+
+def _fetch_blocks(engine: Engine, choice: _Choice, kept: Sequence[str]) -> _Blocks:
+    names = [*choice.wanted(engine.names), *(find_name(name, engine.names) for name in kept)]
+    batches = engine.batches(list(dict.fromkeys(names)) or engine.names[:1])
+    rows = next(batches)
+    start = 0
+    for following in batches:
+        yield engine.raw(rows, start), False
+        start += rows.num_rows
+        rows = following
+    yield engine.raw(rows, start), True
 
 
 def _parquet_file(source: Source) -> Any:

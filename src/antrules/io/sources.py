@@ -18,8 +18,10 @@ from typing import IO, Any
 
 from antrules.errors import InputError, option
 from antrules.io import options
+from antrules.io.engines.base import Engine
 from antrules.io.files import FilePath
 from antrules.io.options import check_size
+from antrules.io.urls import as_path, is_url
 
 _HEAD = 1 << 16
 _PIECE = 1 << 24
@@ -103,8 +105,11 @@ class Source:
         return pieces[-1].join(pieces)
 
 
-def source_name(path: FilePath) -> str:
-    return "standard input" if str(path) == "-" else str(path)
+def source_name(path: Any) -> str:
+    """What to call a table in a message. A URL loses its password."""
+    if not isinstance(path, str | os.PathLike):
+        return path.name if isinstance(path, Engine) else "the table"
+    return "standard input" if str(path) == "-" else str(as_path(path) if is_url(path) else path)
 
 
 @contextmanager

@@ -119,7 +119,7 @@ class _ParquetWriter(Writer):
     def write(self, frame: pd.DataFrame) -> None:
         import pyarrow.parquet as pq  # slow to load
 
-        table = pa.table([_arrow_values(column) for _, column in frame.items()], list(map(str, frame.columns)))
+        table = arrow_table(frame)
         self._file = self._file or pq.ParquetWriter(self._stream, table.schema)
         self._file.write_table(table.cast(self._file.schema))
 
@@ -175,6 +175,10 @@ def _python_values(column: pd.Series) -> list[Any]:
     if array.type == pa.float32():  # by way of text, so that 0.1 does not become 0.10000000149
         array = array.cast(pa.string()).cast(pa.float64())
     return array.to_pylist()
+
+
+def arrow_table(frame: pd.DataFrame) -> pa.Table:
+    return pa.table([_arrow_values(column) for _, column in frame.items()], list(map(str, frame.columns)))
 
 
 def _arrow_values(column: pd.Series) -> Any:

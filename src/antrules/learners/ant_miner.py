@@ -200,7 +200,7 @@ def _warn_of_many_classes(variant: str, quality: Any, n_classes: int) -> None:
             f"With {n_classes} classes, cant-miner-pb's published measure (sens_spec) prefers wide rules that are "
             "often wrong. Setting quality='m_estimate' is usually more accurate; quality='sens_spec' ends this notice"
         )
-        warnings.warn(message, stacklevel=5)
+        warnings.warn(message, stacklevel=6)
 
 
 def describe_variant(variant: Variant, recipe: Recipe, parameters: dict[str, Any]) -> str:

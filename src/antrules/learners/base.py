@@ -2,8 +2,10 @@
 
 import secrets
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import wraps
+from inspect import signature
 from numbers import Integral
 from typing import Any, Self
 
@@ -20,9 +22,11 @@ from antrules.data.encoding import locate_columns
 from antrules.data.frames import Frame, as_array, as_frame
 from antrules.data.identifiers import find_identifiers, without
 from antrules.errors import InputError, listing
+from antrules.io.engines.base import stays_in_place
 from antrules.kernels.threads import thread_count
 from antrules.learners.advice import NoRuleWarning, no_rule_message
 from antrules.model.base import Classifier, Model
+from antrules.model.in_place import pushdown
 from antrules.model.profile import with_profile
 from antrules.model.retention import without_rare_values
 from antrules.parameters import require_number
@@ -32,12 +36,28 @@ from antrules.search.shared.crew import Crew
 _NOT_RECORDED = ("n_jobs", "progress", "random_state", "trace")
 
 
+def _taking_lazy_frames(fit: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(fit)
+    def call(learner: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        if not stays_in_place(X):
+            return fit(learner, X, *arguments, **options)
+        _, _, labels, *by_row = signature(fit).bind(learner, X, *arguments, **options).arguments.items()
+        return pushdown().fit(learner, fit, X, labels[1], **dict(by_row))
+
+    return call
+
+
 class Learner(BaseEstimator):
     """An estimator whose result, `model_`, does all the predicting."""
 
     task = "classes"
     model_: Model
     random_state: Any
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "fit" in vars(cls):
+            cls.fit = _taking_lazy_frames(vars(cls)["fit"])
 
     def predict(self, X: Any) -> NDArray[Any]:
         frame = self._checked(X)
@@ -87,11 +107,13 @@ class Learner(BaseEstimator):
 
     def _warn_if_no_rule(self) -> None:
         if not self.model_.n_conditions:
-            warnings.warn(no_rule_message(self.get_params(deep=False)), NoRuleWarning, stacklevel=4)
+            warnings.warn(no_rule_message(self.get_params(deep=False)), NoRuleWarning, stacklevel=5)
 
-    def _checked(self, table: Any) -> Frame:
+    def _checked(self, table: Any) -> Any:
         """Unlike the model, which needs only the columns in its rules, an estimator expects all it was fitted on."""
         check_is_fitted(self, "model_")
+        if stays_in_place(table):
+            return table
         frame = as_frame(table)
         schema = self.model_.schema
         if not (frame.named and schema.named) and len(frame.names) != self.n_features_in_:
@@ -137,7 +159,7 @@ class ClassLearner(ClassifierMixin, Learner):
 def warn_of_column_vector(labels: Any) -> None:
     if len(labels.shape if hasattr(labels, "shape") else as_array(labels).shape) == 2:
         message = "A column-vector y was passed when a 1d array was expected; its one column is used"
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
 
 
 def with_groups(dataset: Dataset, frame: Frame, groups: Any, sample_weight: Any) -> Dataset:
@@ -154,7 +176,7 @@ def without_identifiers(dataset: Dataset, frame: Frame, answers: NDArray[Any] | 
         warnings.warn(
             f"Left out {listing(names)}, as identifiers.{grouping} "
             f"To use them, set X.attrs['use'] = {names} on a pandas frame",
-            stacklevel=5,
+            stacklevel=6,
         )
     return without(dataset, found)
 

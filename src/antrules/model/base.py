@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from antrules.data.schema import Schema, Target
 from antrules.io.files import FilePath
 from antrules.model.conditions import Condition
+from antrules.model.in_place import taking_lazy_frames
 from antrules.model.listing import Listing
 from antrules.model.storage.saving import save
 from antrules.model.text.legend import legend
@@ -26,6 +27,11 @@ class Model(ABC):
 
     schema: Schema
     origin: Mapping[str, Any]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in vars(cls).keys() & {"predict", "predict_proba", "recount"}:
+            setattr(cls, name, taking_lazy_frames(vars(cls)[name]))
 
     @property
     @abstractmethod

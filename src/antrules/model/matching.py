@@ -1,6 +1,7 @@
 """Which rule decides each row. Rows are packed eight to a byte, so a long list costs little more than its tests."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from antrules.data.dataset import Dataset
 from antrules.data.encoding import Values, encode_table
-from antrules.data.frames import as_frame
+from antrules.data.frames import Frame, as_frame
 from antrules.data.schema import Schema
 from antrules.model.conditions import Condition, Conjunction
 
@@ -65,6 +66,34 @@ class Matcher:
 
     def _unpack(self, rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return np.unpackbits(rows, count=self.n_rows)
+
+
+class KnownMatches(Matcher):
+    """For rows that a database has already tested: `covered` has those that satisfy each conjunction."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        values: Mapping[str, Values],
+        n_rows: int,
+        covered: Mapping[Conjunction, NDArray[np.bool_]],
+    ) -> None:
+        super().__init__(schema, values, n_rows)
+        self._covered = {conjunction: np.packbits(rows) for conjunction, rows in covered.items()}
+
+    def _narrow(self, rows: NDArray[np.uint8], conjunction: Conjunction) -> NDArray[np.uint8]:
+        return rows & self._covered[conjunction] if conjunction else rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matched(Frame):
+    """Such rows as a table. It has no columns, and suits only the model whose rules were tested."""
+
+    matcher: Matcher
+
+    @classmethod
+    def of(cls, matcher: Matcher) -> Self:
+        return cls((), matcher.n_rows, ().__getitem__, matcher=matcher)
 
 
 def group_rows(columns: Sequence[NDArray[Any]], n_rows: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -19,7 +19,7 @@ from antrules.model.combiners.base import Combiner, Decisions, refuse_faults
 from antrules.model.conditions import Condition
 from antrules.model.kinds import RuleKind, kind_of
 from antrules.model.listing import Entry, Listing
-from antrules.model.matching import Matcher
+from antrules.model.matching import Matched, Matcher
 from antrules.model.outcomes.base import Outcome, Record
 from antrules.model.profile import reprofiled
 from antrules.model.syntax import Syntax
@@ -104,6 +104,8 @@ class RuleModel(Model):
         return (condition for rule in self.rules for condition in self.syntax.conditions(rule.conditions))
 
     def matcher(self, table: Any) -> Matcher:
+        if isinstance(table, Matched):
+            return table.matcher
         return self.syntax.matcher(self.schema, table, self.rules, self.used_columns)
 
     def decide(self, matcher: Matcher) -> Decisions:
@@ -128,11 +130,15 @@ class RuleModel(Model):
 
     def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
         matcher = self.matcher(table)
-        answers = self.outcome.answers(labels, matcher.n_rows)
         weights = row_weights(sample_weight, matcher.n_rows)
+        return reprofiled(self.refigured(matcher, labels, weights), matcher.values, matcher.n_rows, weights)
+
+    def refigured(self, matcher: Matcher, labels: Any, weights: Weights) -> Self:
+        """As `recount`, but the profile stays as it is."""
+        answers = self.outcome.answers(labels, matcher.n_rows)
         outcome = self.outcome.recalibrated(lambda: self.decide(matcher).says, answers, weights)
         recounted = replace(self, outcome=outcome, origin={**self.origin, RECOUNTED: True})
-        return reprofiled(recounted.counted(matcher, answers, weights), matcher.values, matcher.n_rows, weights)
+        return recounted.counted(matcher, answers, weights)
 
     def counted(self, matcher: Matcher, answers: NDArray[Any], weights: Weights) -> Self:
         """The same rules, with the figures of rows whose answers are already encoded."""

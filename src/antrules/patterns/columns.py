@@ -15,6 +15,7 @@ from antrules.data.frames import NOTICES, as_frame
 from antrules.data.spellings import may_have_variants, merge_spellings
 from antrules.errors import DataWarning, InputError, option, unknown_name
 from antrules.io.reading import nearest_name, read_table
+from antrules.io.sources import source_name
 from antrules.kernels.arrays import Flags, Floats
 
 TIME_FORMAT_ADVICE = f"describe other times with {option('time_format')}, such as '%d-%m-%Y %H.%M'"
@@ -71,7 +72,7 @@ class Columns:
             return cls({name: frame.series(at) for at, name in enumerate(frame.names)}, frame.n_rows)
         table = read_table(source, text=True, **options)
         series = {str(name): column for name, column in table.items()}
-        columns = cls(series, len(table), f"{source}: ", table.attrs.get(NOTICES, ()), dict(series))
+        columns = cls(series, len(table), f"{source_name(source)}: ", table.attrs.get(NOTICES, ()), dict(series))
         if len(table) and (present := [found for name in timed if (found := columns.find(name))]):
             names = [name for name in series if name not in present]
             series |= {str(name): column for name, column in read_again(source, text=names, **options).items()}

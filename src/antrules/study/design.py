@@ -40,6 +40,11 @@ class Design:
         self._answers = None if table.task == CLASSES else table.truth.numbers()
         self.dealer = Dealer(self.dataset, self._answers, self.order)
 
+    @property
+    def has_independent_rows(self) -> bool:
+        """Whether any rows may be tested on, whichever others were learnt from."""
+        return self.order is None and self.table.groups is None and not self.dealer.has_copies
+
     def folds(self, n_folds: int, seed: int) -> dict[object, Fold]:
         """The table's own folds, if it has any."""
         table = self.table

@@ -1,6 +1,6 @@
 """How well a model does on labelled rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
@@ -13,6 +13,8 @@ from antrules.data.frames import Frame, as_frame
 from antrules.data.schema import Label
 from antrules.data.splits import Dealer
 from antrules.errors import InputError, listing
+from antrules.io.engines.base import stays_in_place
+from antrules.model.in_place import pushdown
 from antrules.study.answers import Truth, as_answers, predict, read_truth
 from antrules.study.intervals import Sample
 from antrules.study.measures.protected import as_names, protected_columns, protected_groups
@@ -40,6 +42,8 @@ def evaluate(
     task = task_of(model)
     if task is None or not hasattr(model, "target_columns"):
         raise InputError(f"evaluate needs a model or a fitted estimator, not a {type(model).__name__}")
+    if stays_in_place(X):
+        return pushdown().evaluate(model, X, y, sample_weight, groups, protected)
     frame = as_frame(X)
     answers = as_answers(task, y)
     if len(answers) != frame.n_rows or not frame.n_rows:
@@ -51,6 +55,14 @@ def evaluate(
         frame = frame_rows(frame, kept)
         answers = answers.iloc[kept]
         weights = weights[kept]
+    results = evaluate_rows(model, frame, answers, lambda truth: _sample(frame, truth, weights, units))
+    names = [name for name in protected_columns(model) if name in frame.names] if protected is None else protected
+    return replace(results, protected=protected_groups(frame, as_names(names), weights))
+
+
+def evaluate_rows(model: Any, frame: Frame, answers: Any, worth: Callable[[Truth], Sample]) -> Evaluation | Measure:
+    """`worth` says how much evidence the rows are, given their labels."""
+    task = model.task
     classes = tuple(model.classes.tolist()) if task == CLASSES else ()
     truth = read_truth(task, answers, classes)
     if classes and truth.values.min() >= len(classes):
@@ -62,10 +74,8 @@ def evaluate(
     predictions = predict(model, frame, truth)
     if horizon := horizon_of(model):
         predictions = predictions._replace(scores=risks_by(horizon, model, frame)[:, None])
-    results = as_model_asks(assess(truth, predictions, _sample(frame, truth, weights, units)), model)
-    names = [name for name in protected_columns(model) if name in frame.names] if protected is None else protected
-    groups_of_people = protected_groups(frame, as_names(names), weights)
-    return replace(results, rule_rows=rule_rows(model, frame), protected=groups_of_people)
+    results = as_model_asks(assess(truth, predictions, worth(truth)), model)
+    return replace(results, rule_rows=rule_rows(model, frame))
 
 
 def spelling_hint(labels: tuple[Label, ...], classes: tuple[Label, ...]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from antrules.errors import InputError, unknown_name
 from antrules.io.reading import read_table
+from antrules.io.urls import as_path
 from antrules.study.answers import as_answers
 from antrules.study.tables import Table, as_pandas, labelled_table, settled
 from antrules.study.tasks import CLASSES
@@ -74,7 +75,7 @@ def name_sources(data: Any) -> dict[str, Any]:
     found: dict[Any, tuple[str, Any]] = {}
     for number, item in enumerate(data if is_many else [data], 1):
         if _is_path(item):
-            for file in _table_files(Path(item)):  # a file that is named twice counts once
+            for file in _table_files(as_path(item)):  # a file that is named twice counts once
                 found[file.resolve()] = Path(file.name.removesuffix(".gz")).stem, file
         else:
             found[number] = item.name if isinstance(item, Table) else f"table {number}", item

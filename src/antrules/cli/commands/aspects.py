@@ -4,7 +4,7 @@ from typing import Any
 from antrules.cli.console import announcing_compilation, notice
 from antrules.cli.mining import announcing_skipped, is_table, parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
-from antrules.cli.tables import Reading, read_options
+from antrules.cli.tables import Data, Reading, read_options
 from antrules.errors import InputError, listing
 from antrules.export.plots.aspects import plot_aspects
 from antrules.export.plots.figures import save_figure
@@ -15,7 +15,7 @@ from antrules.patterns.aspects.mining import mine_aspects
 
 
 def aspects(
-    posts: Path,
+    posts: Data,
     /,
     *,
     output: Output = None,

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -16,7 +15,7 @@ from antrules.study.tasks import chosen_score
 
 
 def compare(
-    *data: Path,
+    *data: str,
     algorithm: Sequence[str],
     output: Output = None,
     settings: Annotated[Sequence[str], Parameter(name="--set")] = (),

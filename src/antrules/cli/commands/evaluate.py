@@ -4,14 +4,14 @@ from pathlib import Path
 from antrules.cli import figures
 from antrules.cli.console import notice
 from antrules.cli.labelled import score_file
-from antrules.cli.tables import Reading
+from antrules.cli.tables import Data, Reading
 from antrules.io.sources import source_name
 from antrules.model.storage.loading import load
 
 
 def evaluate(
     model: Path,
-    data: Path,
+    data: Data,
     /,
     *,
     target: str | None = None,

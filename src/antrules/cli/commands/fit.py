@@ -2,9 +2,10 @@ import atexit
 import gc
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -12,13 +13,12 @@ from antrules.cli import figures
 from antrules.cli.console import announcing_compilation, notice
 from antrules.cli.labelled import score_test_file
 from antrules.cli.outputs import Output, check_outputs
-from antrules.cli.tables import Reading, naming_source, read_options
-from antrules.cli.training import Roles, parse_settings, prepare
+from antrules.cli.tables import Data, Reading, location
+from antrules.cli.training import Roles, parse_settings
+from antrules.cli.training_rows import training_rows
 from antrules.errors import InputError
 from antrules.export.figures.formats import visible
 from antrules.io.files import atomic_write, check_suffix
-from antrules.io.reading import read_table
-from antrules.io.sources import source_name
 from antrules.learners.advice import NoRuleWarning
 from antrules.learners.registry import DEFAULT, make_learner
 from antrules.model.profile import PROFILE
@@ -28,11 +28,14 @@ from antrules.study.review.outside import Outside
 from antrules.study.tables import Table
 from antrules.study.tasks import task_of
 
+if TYPE_CHECKING:
+    from antrules.pushdown.learning import Sampled
+
 _DEFAULT_FOR_SURVIVAL = "scorecard-survival"
 
 
 def fit(
-    data: Path,
+    data: Data,
     /,
     *,
     target: Sequence[str] = (),
@@ -40,12 +43,14 @@ def fit(
     seed: int = 0,
     output: Output = None,
     report: Path | None = None,
-    test: Path | None = None,
+    test: Annotated[Path | None, Parameter(converter=location)] = None,
+    test_table: str | None = None,
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
     categorical: Sequence[str] = (),
     settings: Annotated[Sequence[str], Parameter(name="--set")] = (),
     folds: int | None = None,
+    sample: int | None = None,
     jobs: int = -1,
     json: bool = False,
     roles: Roles | None = None,
@@ -55,17 +60,21 @@ def fit(
 
     Args:
         data: A CSV, TSV, xlsx, Parquet, ARFF, Stata, SPSS or SAS file, gzipped or not; - is standard input.
+            Or a database's URL or file, or a folder or glob of Parquet or CSV files.
         target: The column to predict. The default is the last. Repeat it for a multi-label learner.
         algorithm: A name that `antrules algorithms` lists. The default is antrules, or with --duration a scorecard.
         seed: The same seed gives the same rules.
         output: Save the model: as text if the name ends in .txt or .rules, or else as JSON.
         report: Write an HTML report here.
         test: A second labelled table, such as a later period, on which to score the model.
+        test_table: That table's name, if it is in a database. Without --test, the database is the same.
         ignore: A column to leave out. May be repeated.
         use: A column to use although it looks like an identifier. May be repeated.
         categorical: A column whose values are categories, whatever they look like. May be repeated.
         settings: A setting of the learner, as name=value. May be repeated.
         folds: Folds for the estimate; 1 is one hold-out and 0 is none. By default 5, or 1 from 20,000 rows.
+        sample: Search about this many rows, and count the rules on all. By default 200,000, in a database or a
+            folder of over a million.
         jobs: Threads; -1 is every core. The rules do not depend on it.
         json: Print the results as JSON.
     """
@@ -78,13 +87,26 @@ def fit(
         raise InputError(f"--folds must be at least {1 if report else 0}")
     roles = roles or Roles()
     roles.check_kept(ignore, [*target, *use])
-    frame = read_table(data, ignore=ignore, categorical=categorical, **read_options(reading))
     algorithm = algorithm or (_DEFAULT_FOR_SURVIVAL if roles.duration else DEFAULT)
-    learner = new_learner(algorithm, seed, {"n_jobs": jobs} | parse_settings(settings))
-    with naming_source(data):
-        table = prepare(frame, source_name(data.name), str(task_of(learner)), target, use, roles)
-    score_test = partial(score_test_file, data=test, reading=reading, training=frame, roles=roles) if test else None
-    learn_and_print(learner, table, seed, folds=folds, output=output, report=report, json=json, score_test=score_test)
+    with training_rows(data, reading, sample, ignore, categorical) as rows:
+        learner = new_learner(algorithm, seed, {"n_jobs": jobs} | parse_settings(settings))
+        table, sampled = rows.prepared(str(task_of(learner)), target, use, roles, seed)
+        score_test = None
+        if test or test_table:
+            other = replace(reading or Reading(), table=test_table, query=None)
+            frame = sampled.frame if sampled else rows.frame  # type: ignore[union-attr]
+            score_test = partial(score_test_file, data=test or data, reading=other, training=frame, roles=roles)
+        learn_and_print(
+            learner,
+            table,
+            seed,
+            folds=folds,
+            score_test=score_test,
+            sampled=sampled,
+            output=output,
+            report=report,
+            json=json,
+        )
 
 
 def new_learner(algorithm: str, seed: int, settings: dict[str, Any]) -> Any:
@@ -110,6 +132,7 @@ def learn_and_print(
     report: Path | None = None,
     json: bool = False,
     score_test: Callable[[Any], Outside] | None = None,
+    sampled: "Sampled | None" = None,
 ) -> None:
     # These load scikit-learn, which --help can do without.
     from antrules.study.audit import audit_by, findings
@@ -125,10 +148,18 @@ def learn_and_print(
         model = learner.fit(table.predictors, table.labels, **arguments).model_
         design = Design(table, model.used_columns)
         found = [*(design.notices if folds != 0 else ()), *findings(learner, design)]
+        n_rows = len(table.inputs)
+        estimated = None
+        if sampled:
+            model, n_rows, on_the_rest, uncounted = sampled.completed(model)
+            learner.model_ = model
+            found += uncounted
+            estimated = on_the_rest if folds is None and not report and design.has_independent_rows else None
         outside = score_test(model) if score_test else None
         found += [*outside.notices, *outside.overlaps] if outside else []
         notices = [*table.notices, *found]
-        estimated = None if folds == 0 else estimate_by(learner, design, seed, folds)
+        if estimated is None and folds != 0:
+            estimated = estimate_by(learner, design, seed, folds)
         audited = audit_by(learner, design, table.name, notices, estimated, outside) if report else None
     if output:
         model.save(output)
@@ -138,7 +169,7 @@ def learn_and_print(
         with atomic_write(report) as stream:
             stream.write(to_html(audited))
     if json:
-        size = {"rows": len(table.inputs), "n_rules": model.n_rules, "n_conditions": model.n_conditions}
+        size = {"rows": n_rows, "n_rules": model.n_rules, "n_conditions": model.n_conditions}
         held_out = estimated.to_dict() if estimated else None
         origin = {key: value for key, value in model.origin.items() if key != PROFILE}
         tested = {"test": outside.results.to_dict()} if outside else {}

@@ -8,7 +8,7 @@ import pandas as pd
 from antrules.cli.console import announcing_compilation, notice
 from antrules.cli.mining import parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
-from antrules.cli.tables import Reading, read_options
+from antrules.cli.tables import Data, Reading, read_options
 from antrules.errors import InputError
 from antrules.export.plots.figures import save_figure
 from antrules.export.plots.timeline import plot_timeline
@@ -23,7 +23,7 @@ from antrules.patterns.settings import MAX_PATTERNS, Kind
 
 
 def intervals(
-    file: Path,
+    file: Data,
     /,
     *,
     min_support: str,

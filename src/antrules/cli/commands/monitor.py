@@ -3,8 +3,7 @@ from pathlib import Path
 from antrules.cli.console import notice
 from antrules.cli.findings import check_page, write_page
 from antrules.cli.outputs import Output
-from antrules.cli.scoring import label_columns, with_labels
-from antrules.cli.tables import Reading, naming_source, read_options
+from antrules.cli.tables import Data, Reading, naming_source, read_options
 from antrules.data.frames import NOTICES
 from antrules.io.reading import read_batches
 from antrules.model.storage.loading import load
@@ -12,13 +11,14 @@ from antrules.monitoring.drift.counting import Counter
 from antrules.monitoring.drift.display import drift_page
 from antrules.monitoring.drift.plan import plan_for
 from antrules.monitoring.drift.results import LABELS_UNUSED, assess
+from antrules.study.labels import label_columns, with_labels
 
 ALERTED = 1
 
 
 def monitor(
     model: Path,
-    data: Path,
+    data: Data,
     /,
     *,
     order: str | None = None,

@@ -7,7 +7,7 @@ from antrules import export
 from antrules.cli.console import announcing_compilation
 from antrules.cli.mining import announcing_skipped, parse_support, refuse_empty
 from antrules.cli.outputs import check_outputs
-from antrules.cli.tables import Reading, read_options
+from antrules.cli.tables import Data, Reading, read_options
 from antrules.errors import InputError
 from antrules.export.plots.figures import save_figure
 from antrules.io.files import atomic_write
@@ -20,7 +20,7 @@ _SUFFIXES = (".pnml", ".dot", ".png", ".svg", ".pdf", ".csv")
 
 
 def process(
-    log: Path,
+    log: Data,
     /,
     *,
     output: Annotated[list[Path] | None, Parameter(alias="-o")] = None,

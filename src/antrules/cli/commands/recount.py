@@ -1,23 +1,22 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from antrules.cli.console import notice
 from antrules.cli.outputs import Output, check_outputs
-from antrules.cli.scoring import counting_blanks, label_columns, with_labels
-from antrules.cli.tables import Reading, labelled_rows, naming_source, read_options
+from antrules.cli.scoring import checked_tally, counting_blanks, large_table
+from antrules.cli.tables import Data, Reading, naming_source, read_options
 from antrules.data.frames import NOTICES
-from antrules.data.schema import Column, Kind
-from antrules.data.spellings import merge_spellings
 from antrules.errors import InputError
+from antrules.io.engines.base import Engine
 from antrules.io.reading import read_table
+from antrules.model.base import Model
 from antrules.model.storage.loading import load
+from antrules.study.labels import label_columns, labelled_rows, respelt, with_labels
 
 
 def recount(
     model: Path,
-    data: Path,
+    data: Data,
     /,
     *,
     output: Output = None,
@@ -34,33 +33,39 @@ def recount(
     """
     check_outputs([output], [data])
     loaded = load(model)
-    targets = list(loaded.target_columns)
-    answers = label_columns(loaded, targets)
-    schema = with_labels(loaded.schema, answers)
-    table = read_table(data, schema=schema, columns=[*loaded.used_columns, *targets], **read_options(reading))
-    with naming_source(data):
-        labelled, dropped = labelled_rows(table, targets)
-    labels = pd.DataFrame({name: labelled[name] for name in targets})
-    for column in answers:
-        labels[column.name] = _respelt(labels[column.name], column)
-    try:
-        with counting_blanks(loaded, allow_blank) as blanks:
-            blanks.count(labelled)
-            blanks.refuse_empty_columns()
-            recounted = loaded.recount(labelled, labels)
-    except InputError as error:
-        raise InputError(f"{data}{', counting labelled rows' * (len(labelled) < len(table))}: {error}") from error
-    for message in (*table.attrs.get(NOTICES, ()), *dropped, *blanks.notices()):
+    with large_table(loaded, data, reading) as engine:
+        if engine is not None:
+            recounted, notices = _in_engine(loaded, engine, allow_blank, reading)
+    if engine is None:
+        recounted, notices = _in_memory(loaded, data, allow_blank, reading)
+    for message in notices:
         notice(message)
     if output:
         recounted.save(output)
     print(recounted)
 
 
-def _respelt(labels: pd.Series, column: Column) -> pd.Series:
-    """A class keeps no spellings of its own, so Yes is matched to yes as it would have been in training."""
-    if column.kind is not Kind.CATEGORY or not column.categories:
-        return labels
-    merged = merge_spellings(dict.fromkeys(map(str, labels.unique()), 1) | dict.fromkeys(column.categories, 2))
-    classes = {other: usual for usual, others in merged.items() for other in others if other not in column.codes}
-    return labels.astype(object).replace(classes)
+def _in_engine(
+    model: Model, engine: Engine, allowed: Sequence[str], reading: Reading | None
+) -> tuple[Model, list[str]]:
+    from antrules.pushdown.counting import recounted  # a file needs none of it
+
+    counted, _, notices = checked_tally(model, engine, model.target_columns, allowed, reading)
+    return recounted(model, engine, counted, read_options(reading)), notices
+
+
+def _in_memory(model: Model, data: Path, allowed: Sequence[str], reading: Reading | None) -> tuple[Model, list[str]]:
+    targets = list(model.target_columns)
+    answers = label_columns(model, targets)
+    schema = with_labels(model.schema, answers)
+    table = read_table(data, schema=schema, columns=[*model.used_columns, *targets], **read_options(reading))
+    with naming_source(data):
+        labelled, dropped = labelled_rows(table, targets)
+    try:
+        with counting_blanks(model, allowed) as blanks:
+            blanks.count(labelled)
+            blanks.refuse_empty_columns()
+            recounted = model.recount(labelled, respelt(labelled[targets], answers))
+    except InputError as error:
+        raise InputError(f"{data}{', counting labelled rows' * (len(labelled) < len(table))}: {error}") from error
+    return recounted, [*table.attrs.get(NOTICES, ()), *dropped, *blanks.notices()]

@@ -1,5 +1,4 @@
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from antrules.cli.console import announcing_compilation, notice
 from antrules.cli.mining import announcing_skipped, is_table, parse_support, refuse_empty
 from antrules.cli.outputs import Output, check_outputs
-from antrules.cli.tables import Reading, read_options
+from antrules.cli.tables import Data, Reading, read_options
 from antrules.errors import InputError, unknown_name
 from antrules.io.writing import write_csv
 from antrules.patterns.sequences.constraints import Timing
@@ -22,7 +21,7 @@ from antrules.patterns.settings import MAX_PATTERNS, Kind
 
 
 def sequences(
-    file: Path,
+    file: Data,
     /,
     *,
     min_support: str,

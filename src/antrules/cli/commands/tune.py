@@ -1,6 +1,5 @@
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -20,7 +19,7 @@ _RANGE = re.compile(r"(.+?)\.\.(.+?)(:log)?")
 
 
 def tune(
-    *data: Path,
+    *data: str,
     algorithm: Sequence[str] = (DEFAULT,),
     output: Output = None,
     settings: Annotated[Sequence[str], Parameter(name="--set")] = (),

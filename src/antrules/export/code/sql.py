@@ -77,6 +77,12 @@ def to_sql(
     return text if view is None else f"CREATE VIEW {_quoted_table(language, view)} AS\n{text}"
 
 
+def program_sql(program: Program, dialect: str, relation: str, keep: Sequence[str], columns: Mapping[str, str]) -> str:
+    """Any formulas as one SELECT. `relation` is what follows FROM, already quoted."""
+    before, after = _Query(program, find_dialect(dialect), keep, columns).around_table()
+    return before + relation + after
+
+
 def to_where(
     model: Model, dialect: str = "sqlite", table: TableName = "t", *, columns: Mapping[str, str] | None = None
 ) -> list[str]:

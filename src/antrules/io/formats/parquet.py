@@ -30,7 +30,7 @@ class ParquetFile:
     def whole(self, names: Sequence[str]) -> RawTable:
         check_shape(self._file.metadata.num_rows, len(names))
         with _explaining():
-            return self._raw(self._file.read(list(names)), names, 0)
+            return raw_table(self._file.read(list(names)), self.names, names, 0)
 
     def blocks(self, names: Sequence[str], copied: Sequence[str]) -> Iterator[tuple[RawTable, bool]]:
         """The rows, a block at a time, each with whether it is the last. The `copied` columns are not converted."""
@@ -39,21 +39,25 @@ class ParquetFile:
         start = 0
         with _explaining():
             for batch in self._file.iter_batches(BATCH_ROWS, columns=read) if n_rows else [self._file.read(read)]:
-                yield self._raw(batch, names, start), start + batch.num_rows == n_rows
+                yield raw_table(batch, self.names, names, start), start + batch.num_rows == n_rows
                 start += batch.num_rows
 
-    def _raw(self, table: Any, names: Sequence[str], start: int) -> RawTable:
-        # The columns that were not read keep a place, since names are looked up among them all.
-        columns: dict[str, Cells] = dict.fromkeys(self.names, pd.Series([], dtype=float))
-        columns |= {name: _series(table.column(name)) for name in names}
-        originals = dict(zip(table.column_names, table.columns, strict=True))
-        return RawTable(columns, table.num_rows, lambda row: start + row + 1, originals=originals)
+
+def raw_table(table: Any, all_names: Sequence[str], names: Sequence[str], start: int) -> RawTable:
+    """Arrow's rows, which follow `start` others. Only the columns in `names` are converted."""
+    # The columns that were not read keep a place, since names are looked up among them all.
+    columns: dict[str, Cells] = dict.fromkeys(all_names, pd.Series([], dtype=float))
+    columns |= {name: _series(table.column(name)) for name in names}
+    originals = dict(zip(table.column_names, table.columns, strict=True))
+    return RawTable(columns, table.num_rows, lambda row: start + row + 1, originals=originals)
 
 
 def _series(column: Any) -> pd.Series:
     if column.type in (pa.string(), pa.large_string(), pa.string_view()):
         series = column.cast(pa.large_string()).dictionary_encode().to_pandas()
         return series.cat.reorder_categories(series.cat.categories.sort_values())
+    if pa.types.is_null(column.type):
+        column = column.cast("float64")
     if pa.types.is_decimal(column.type):  # by way of text, which rounds as `float` does
         column = column.cast("string").cast("float64")
     return column.to_pandas(date_as_object=False, types_mapper=_NULLABLE.get if column.null_count else None)

@@ -16,6 +16,7 @@ import pandas as pd
 from antrules.data.spellings import spelling_key
 from antrules.errors import DataWarning, InputError, listing, option
 from antrules.io.reading import find_name, read_table
+from antrules.io.sources import source_name
 from antrules.patterns.columns import TIME_FORMAT_ADVICE, formatted_times, plain_names, read_again, usual_spellings
 from antrules.patterns.processes.lifecycle import Event, are_stages, completed
 
@@ -84,7 +85,7 @@ def _naming(path: Any) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(str(error) if path is None else f"{path}: {error}") from None
+        raise InputError(str(error) if path is None else f"{source_name(path)}: {error}") from None
 
 
 def _usual(role: str, names: Sequence[str]) -> str | None:

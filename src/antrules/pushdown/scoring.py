@@ -1,0 +1,18 @@
+"""Scoring without fetching: the engine runs the model's SQL, and keeps or writes the result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from antrules.export.code.translation import program_for
+from antrules.io.engines.base import Engine
+from antrules.io.reading import find_name
+from antrules.model.base import Model
+from antrules.pushdown.queries import query_of
+
+
+def scoring_query(model: Model, engine: Engine, keep: Sequence[str] = (), probabilities: bool = False) -> str:
+    """A SELECT of the same columns as `antrules predict` writes."""
+    program = program_for(model, "sql", probabilities)
+    outputs = {name: formula for name, formula in program.outputs.items() if name != "probability"}
+    kept = list(dict.fromkeys(find_name(name, engine.names) for name in keep))
+    return query_of(engine, replace(program, outputs=outputs), kept)
