@@ -42,7 +42,9 @@ if TYPE_CHECKING:
     from antrules.model.storage.loading import load as load
     from antrules.model.trees.models import ClassTrees as ClassTrees
     from antrules.model.trees.models import DecisionTree as DecisionTree
+    from antrules.monitoring.changes.results import diff as diff
     from antrules.monitoring.drift.results import monitor as monitor
+    from antrules.monitoring.imitation import imitate as imitate
     from antrules.study.audit import audit as audit
     from antrules.study.compare import compare as compare
     from antrules.study.estimate import estimate as estimate
@@ -67,6 +69,7 @@ _HOMES = {
     "DataWarning": "errors",
     "DecisionTree": "model.trees.models",
     "DeepEnsembleClassifier": "learners.ensembles",
+    "diff": "monitoring.changes.results",
     "estimate": "study.estimate",
     "evaluate": "study.evaluation",
     "Function": "model.predicates.functions",
@@ -74,6 +77,7 @@ _HOMES = {
     "FuzzyRules": "model.fuzzy.rules",
     "GeneticClassifier": "learners.genetic",
     "HierarchicalAntMiner": "learners.ant_miner_tasks",
+    "imitate": "monitoring.imitation",
     "InputError": "errors",
     "load": "model.storage.loading",
     "make_learner": "learners.registry",

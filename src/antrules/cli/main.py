@@ -22,6 +22,8 @@ COMMANDS = {
     "predict": "Apply a saved model to a table.",
     "evaluate": "Score a model on a labelled table.",
     "monitor": "Check that new rows are like a model's training rows.",
+    "diff": "Show what changed between two models, and for whom.",
+    "imitate": "Learn rules that explain another model's predictions.",
     "show": "Print a saved model.",
     "recount": "Count a table's rows under edited rules.",
     "export": "Write a model as SQL, PMML, Python or rules to edit.",

@@ -169,7 +169,7 @@ class _Choice(NamedTuple):
         """The model's columns, by their names in the file."""
         if (schema := self.schema) is None:
             return {}
-        is_nameless = not schema.named and not any(name in schema.positions for name in names)
+        is_nameless = not schema.named and not (schema.positions.keys() - self.optional).intersection(names)
         if is_nameless and len(schema.columns) - len(names) in (0, len(self.optional)):  # an array's, by position
             return dict(zip(names, schema.columns, strict=False))
         present = set(names)

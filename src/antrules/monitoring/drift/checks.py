@@ -5,7 +5,6 @@ A change gives an alert only if it is large enough to matter, and too large for 
 
 import math
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +12,13 @@ import pandas as pd
 from scipy.special import ndtr
 
 from antrules.export.figures.formats import amount, decimal, percent
-from antrules.model.conditions import Condition, Operator
 from antrules.model.retention import COMMON_ROWS
-from antrules.model.text.phrases import label_text, quote, value_name, value_text
+from antrules.model.text.phrases import label_text, quote
 from antrules.monitoring.drift import counting
 from antrules.monitoring.drift.chance import psi, rate_p_value, share_p_value, shift
 from antrules.monitoring.drift.plan import Floats, Plan, Watched
 from antrules.monitoring.models import rule_texts
+from antrules.monitoring.segments import cell_text
 
 # The chance of any false alert in one run is at most about this. It is shared out among all the checks and periods.
 FALSE_ALERTS = 0.02
@@ -172,14 +171,17 @@ class Checks:
             yield Alert("unseen", name, f"{quote(name)} has a value that was rare or unseen in {shares}.")
         if self._has_shifted(before, new):
             cell = int(np.abs(new / self.n_rows - before / total).argmax())
-            example = f"{cell_text(watched, cell)} in {self._against(before[cell], total, new[cell])}"
+            value = cell_text(watched.column, watched.bins, cell)
+            example = f"{value} in {self._against(before[cell], total, new[cell])}"
             index = decimal(psi(before, new))
             yield Alert("shifted", name, f"{quote(name)} has shifted (PSI {index}): it is {example}.")
         n_bins = len(watched.bins.rows)
         for cell in np.flatnonzero((new / self.n_rows < before / total)[:n_bins]).tolist():
             if self._has_moved(before[cell], total, new[cell], _NOTABLE_SHARE, _EMPTIED_RATIO, n_bins):
                 shares = self._against(before[cell], total, new[cell])
-                yield Alert("emptied", name, f"{quote(name)} is {cell_text(watched, cell)} in {shares}.")
+                yield Alert(
+                    "emptied", name, f"{quote(name)} is {cell_text(watched.column, watched.bins, cell)} in {shares}."
+                )
 
     def _unprofiled_alerts(self, watched: Watched) -> Iterator[Alert]:
         name = watched.column.name
@@ -224,25 +226,10 @@ class Checks:
 
 def rate_name(plan: Plan) -> str:
     if plan.model.task == "classes" and (event := plan.event) is not None:
-        return f"rate of {label_text(plan.model.class_targets[0].classes[event])}"
+        (target,) = plan.model.class_targets
+        return f"rate of {quote(target.name)} = {label_text(target.classes[event])}"
     names = {"classes": "share predicted rightly", "survival": "rate of events"}
     return names.get(plan.model.task) or f"mean {quote(plan.model.target_columns[0])}"
-
-
-def cell_text(watched: Watched, cell: int) -> str:
-    """What follows "it is"."""
-    column, bins, _ = watched
-    if cell >= len(bins.rows):
-        return "blank" if cell > len(bins.rows) else "filled in" if column.is_continuous else "rare or unseen"
-    if not column.is_continuous:
-        return value_name(column, bins.categories[cell])
-
-    def edge_text(edge: float | datetime) -> str:
-        return value_text(column, Condition(column.name, Operator.AT_MOST, edge))
-
-    lower = [f"above {edge_text(edge)}" for edge in bins.edges[:cell][-1:]]
-    upper = [f"at most {edge_text(edge)}" for edge in bins.edges[cell:][:1]]
-    return " and ".join(lower + upper) or "filled in"
 
 
 def _amount_p_value(gap: float, spread: float, size: float, n_before: float) -> float:

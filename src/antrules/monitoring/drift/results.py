@@ -10,12 +10,13 @@ import pandas as pd
 from antrules.data.frames import as_frame
 from antrules.io.reading import find_name
 from antrules.monitoring.drift import counting
-from antrules.monitoring.drift.checks import Alert, Checks, cell_text, rate_name
+from antrules.monitoring.drift.checks import Alert, Checks, rate_name
 from antrules.monitoring.drift.counting import Counter, Counts
 from antrules.monitoring.drift.display import drift_page
 from antrules.monitoring.drift.plan import Floats, Plan, plan_for
 from antrules.monitoring.models import as_model
 from antrules.monitoring.pages import as_json
+from antrules.monitoring.segments import cell_text
 
 # With fewer rows, only a gross change can be told from chance.
 _FEW_ROWS = 100
@@ -154,5 +155,6 @@ def _bins(plan: Plan, checks: Checks) -> pd.DataFrame:
             name = None if watched is plan.score else watched.column.name
             new = checks.cells(watched)
             for cell in np.flatnonzero(before + new).tolist():
-                rows.append([name, cell_text(watched, cell), new[cell] / checks.n_rows, before[cell] / before.sum()])
+                value = cell_text(watched.column, watched.bins, cell)
+                rows.append([name, value, new[cell] / checks.n_rows, before[cell] / before.sum()])
     return pd.DataFrame(rows, columns=["column", "bin", "share", "training_share"])
