@@ -23,17 +23,22 @@ if TYPE_CHECKING:
     from antrules.learners.ant_tree_miner import AntTreeMinerClassifier as AntTreeMinerClassifier
     from antrules.learners.ant_tree_miner import AntTreeMinerMClassifier as AntTreeMinerMClassifier
     from antrules.learners.c45 import C45Classifier as C45Classifier
-    from antrules.learners.default import AntRulesClassifier as AntRulesClassifier
     from antrules.learners.ensembles import DeepEnsembleClassifier as DeepEnsembleClassifier
     from antrules.learners.ensembles import MSMRLClassifier as MSMRLClassifier
     from antrules.learners.fuzzy import FuzzyRuleClassifier as FuzzyRuleClassifier
     from antrules.learners.genetic import GeneticClassifier as GeneticClassifier
+    from antrules.learners.priced.automatic import AntAutoClassifier as AntAutoClassifier
+    from antrules.learners.priced.lists import AntRulesClassifier as AntRulesClassifier
+    from antrules.learners.priced.scorecards import AntScoreClassifier as AntScoreClassifier
+    from antrules.learners.priced.scorecards import AntScoreRegressor as AntScoreRegressor
+    from antrules.learners.priced.scorecards import AntScoreSurvival as AntScoreSurvival
     from antrules.learners.prism import PrismClassifier as PrismClassifier
     from antrules.learners.prism import PrismCTCClassifier as PrismCTCClassifier
     from antrules.learners.registry import make_learner as make_learner
     from antrules.learners.sequence_features import SequenceFeatures as SequenceFeatures
     from antrules.model.base import Classifier as Classifier
     from antrules.model.base import Model as Model
+    from antrules.model.decisions.needs import NeedWarning as NeedWarning
     from antrules.model.fuzzy.rules import FuzzyRules as FuzzyRules
     from antrules.model.predicates.functions import Function as Function
     from antrules.model.rule_model import RuleClassifier as RuleClassifier
@@ -58,7 +63,12 @@ _HOMES = {
     "allow_blank": "data.blanks",
     "AntMinerClassifier": "learners.ant_miner",
     "AntMinerRegressor": "learners.ant_miner_tasks",
-    "AntRulesClassifier": "learners.default",
+    "AntRulesClassifier": "learners.priced.lists",
+    "AntScoreClassifier": "learners.priced.scorecards",
+    "AntScoreRegressor": "learners.priced.scorecards",
+    "AntScoreSurvival": "learners.priced.scorecards",
+    "AntAutoClassifier": "learners.priced.automatic",
+    "NeedWarning": "model.decisions.needs",
     "AntTreeMinerClassifier": "learners.ant_tree_miner",
     "AntTreeMinerMClassifier": "learners.ant_tree_miner",
     "audit": "study.audit",

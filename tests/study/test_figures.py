@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from antrules.data.metrics import concordant_pairs
 from antrules.study.answers import Predictions, Truth
 from antrules.study.intervals import Sample
-from antrules.study.metrics import concordant_pairs
 from antrules.study.results import assess
 
 

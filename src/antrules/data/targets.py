@@ -30,6 +30,25 @@ def numbers_of(name: str, series: pd.Series) -> NDArray[np.float64]:
     return numbers
 
 
+def survival_columns(answers: Any) -> list[pd.Series]:
+    """The time and then the event, from two columns, or from a record array such as scikit-survival's."""
+    if isinstance(answers, np.ndarray) and answers.dtype.names:
+        names = sorted(answers.dtype.names, key=lambda name: answers.dtype[name].kind == "b")
+        answers = pd.DataFrame({name: answers[name] for name in names})
+    if answers is None or np.ndim(answers) != 2 or np.shape(answers)[1] != 2:
+        raise InputError("survival needs two columns: the time (--duration), then the event")
+    columns = label_columns(answers)
+    return columns if as_frame(answers).named else [columns[0].rename("time"), columns[1].rename("event")]
+
+
+def times_and_events(columns: Sequence[pd.Series]) -> NDArray[np.float64]:
+    """For each row: its time, and 1 if the event came then or 0 if it had not come yet."""
+    times, events = (numbers_of(str(column.name), column) for column in columns)
+    refuse_first(str(columns[0].name), columns[0], times < 0, "is a negative time")
+    refuse_first(str(columns[1].name), columns[1], ~np.isin(events, (0, 1)), "is not 1 (an event) or 0 (none yet)")
+    return np.column_stack([times, events])
+
+
 def label_columns(labels: Any) -> list[pd.Series]:
     if labels is None or np.ndim(labels) != 2:
         raise InputError("y must be a table with a column for each label (on the command line, repeat --target)")

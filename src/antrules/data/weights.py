@@ -33,8 +33,6 @@ _DISAGREEING_SHARE = 0.25
 # No observation counts for more than the larger of these: a multiple of the median, or this quantile of the weights.
 _HEAVIEST_MULTIPLE = 20
 _HEAVIEST_QUANTILE = 0.98
-# A few repeats leave counts as they are.
-_NEGLIGIBLE_UNIT = 1.5
 # Drawn by chance, rows that fill under half of the possible cells repeat less than 1.4 times on average.
 _BEYOND_CHANCE = 1.5
 _PROBED_ROWS = 10_000
@@ -95,7 +93,7 @@ def _as_copies(
     totals = np.bincount(cells, weights)
     limited = np.minimum(totals, _heaviest(totals))
     unit = _unit(limited)
-    if is_counted and unit < _NEGLIGIBLE_UNIT * totals.min():
+    if is_counted and np.median(totals) == totals.min():  # most rows are single, so the counts stay as they are
         unit = totals.min()
     limited[disagrees] = totals[disagrees]
     observations = np.where(disagrees, np.maximum(1.0, totals / unit), 1.0)

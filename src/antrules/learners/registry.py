@@ -18,7 +18,13 @@ def _variant(summary: str) -> Entry:
 
 DEFAULT = "antrules"
 LEARNERS = {
-    "antrules": Entry("default:AntRulesClassifier", "The default: a colony that improves the whole list at once."),
+    "antrules": Entry("priced.lists:AntRulesClassifier", "The default: a short list in which the first match decides."),
+    "scorecard": Entry(
+        "priced.scorecards:AntScoreClassifier", "Lines that add points, and a table from score to risk."
+    ),
+    "scorecard-reg": Entry("priced.scorecards:AntScoreRegressor", "A scorecard for an amount, with steps and slopes."),
+    "scorecard-survival": Entry("priced.scorecards:AntScoreSurvival", "A scorecard for the time until an event."),
+    "auto": Entry("priced.automatic:AntAutoClassifier", "A list or a scorecard, whichever does better on unseen rows."),
     "ant-miner": _variant("The original: one ant at a time, on numbers binned beforehand."),
     "ant-miner2": _variant("Ant-Miner with a density heuristic."),
     "ant-miner3": _variant("Ant-Miner2 with greedy moves and evaporation."),

@@ -37,6 +37,14 @@ NEGATIONS = (Operator.DIFFERS, Operator.NOT_IN)
 SET_TESTS = (Operator.IN, Operator.NOT_IN)
 PRESENCE_TESTS = (Operator.IS_MISSING, Operator.IS_KNOWN)
 
+_OPPOSITE_PAIRS = (
+    (Operator.AT_MOST, Operator.ABOVE),
+    (Operator.BELOW, Operator.AT_LEAST),
+    (Operator.EQUALS, Operator.DIFFERS),
+    SET_TESTS,
+    PRESENCE_TESTS,
+)
+_OPPOSITES = {one: other for pair in _OPPOSITE_PAIRS for one, other in (pair, pair[::-1])}
 _COMPARISONS = {
     Operator.AT_MOST: np.less_equal,
     Operator.BELOW: np.less,
@@ -119,3 +127,15 @@ class Condition:
 
 
 Conjunction = tuple[Condition, ...]
+
+
+def require_number_column(column: Column) -> None:
+    if column.kind is not Kind.NUMBER:
+        raise InputError(f"a slope needs a column of numbers, but {column.name!r} is a {column.kind} column")
+
+
+def opposite(column: Column, condition: Condition) -> Condition:
+    """The test that holds on the other known values, or for a test of blanks, on the other rows."""
+    if column.kind is Kind.BOOLEAN and condition.operator is Operator.EQUALS:
+        return Condition(column.name, Operator.EQUALS, column.categories[1 - column.codes[condition.categories[0]]])
+    return Condition(column.name, _OPPOSITES[condition.operator], condition.value)

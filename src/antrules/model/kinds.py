@@ -7,12 +7,17 @@ from antrules.errors import InputError
 from antrules.model.combiners.base import Combiner
 from antrules.model.combiners.first_match import FirstForEachLabel, FirstMatch
 from antrules.model.combiners.sets import Unordered
+from antrules.model.combiners.total import Total
 from antrules.model.combiners.vote import RuleVote, Vote
 from antrules.model.outcomes.base import Outcome
 from antrules.model.outcomes.classes import Classes
 from antrules.model.outcomes.hierarchy import Frequencies
 from antrules.model.outcomes.labels import Labels
 from antrules.model.outcomes.numbers import Numbers
+from antrules.model.outcomes.points.amount import Amount
+from antrules.model.outcomes.points.risk import Risk
+from antrules.model.outcomes.points.several_classes import ClassScores
+from antrules.model.outcomes.points.survival import Survival
 from antrules.model.predicates.syntax import Predicates
 from antrules.model.syntax import Syntax
 from antrules.model.text.phrases import quote
@@ -45,6 +50,10 @@ RULE_KINDS = (
     RuleKind("regression-list", "Regression rules for {}", Numbers, FirstMatch),
     RuleKind("multi-label-list", "Rules for several labels", Labels, FirstForEachLabel),
     RuleKind("hierarchical-list", "Hierarchical rules for {}", Frequencies, FirstMatch),
+    RuleKind("scorecard", "Scorecard for {}", Risk, Total),
+    RuleKind("class-scorecard", "Scores for each class of {}", ClassScores, Total),
+    RuleKind("regression-scorecard", "Regression scorecard for {}", Amount, Total),
+    RuleKind("survival-scorecard", "Survival scorecard for {}", Survival, Total),
 )
 
 

@@ -1,5 +1,6 @@
 """The one model that is made of IF-THEN rules. Its outcome says what a rule says, and its combiner who decides."""
 
+import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,14 +17,25 @@ from antrules.errors import InputError, listing
 from antrules.model.answers import Weights
 from antrules.model.base import Classifier, Model
 from antrules.model.combiners.base import Combiner, Decisions, refuse_faults
-from antrules.model.conditions import Condition
+from antrules.model.combiners.first_match import FirstMatch
+from antrules.model.combiners.total import Total
+from antrules.model.conditions import Condition, require_number_column
+from antrules.model.decisions.costs import cost_matrix, cutoff_costs
+from antrules.model.decisions.needs import NEEDS, Need, NeedWarning, Scored, rates_of
+from antrules.model.decisions.reasons import reason_columns
 from antrules.model.kinds import RuleKind, kind_of
 from antrules.model.listing import Entry, Listing
 from antrules.model.matching import Matched, Matcher
 from antrules.model.outcomes.base import Outcome, Record
+from antrules.model.outcomes.classes import Classes
+from antrules.model.outcomes.points.survival import Survival
 from antrules.model.profile import reprofiled
 from antrules.model.syntax import Syntax
 from antrules.model.text.page import BRACKETS, RECOUNTED
+from antrules.parameters import require_number
+
+# The key in `origin` for how the cut-off was set, and what it gave on unseen rows.
+DECISION = "decision"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,6 +52,8 @@ class RuleModel(Model):
     def __post_init__(self) -> None:
         for rule in self.rules:
             self.syntax.check(self.schema, rule.conditions)
+            for name in rule.measured_columns:
+                require_number_column(self.schema[name])
         refuse_faults(self.rules, self.outcome.fault)
         self.combiner.check(self.rules, self.outcome)
 
@@ -120,12 +134,23 @@ class RuleModel(Model):
         decisions = self.decide(self.matcher(table))
         return decisions.by_row(self.outcome.probabilities(decisions.says))
 
-    def explain(self, table: Any) -> pd.DataFrame:
+    def predict_survival(self, table: Any) -> pd.DataFrame:
+        """For a survival scorecard: each row's chance of no event by each of its times, which name the columns."""
+        if not isinstance(self.outcome, Survival):
+            raise InputError(f"a {self.kind} model does not predict survival")
         frame = as_frame(table)
-        decisions, columns = self.combiner.explanation(self.rules, self.outcome, self.matcher(frame), self.listing)
+        return pd.DataFrame(self.outcome.survival(self.predict(frame)), frame.index, list(self.outcome.times))
+
+    def explain(self, table: Any, reasons: int = 0) -> pd.DataFrame:
+        """With `reasons`, that many further columns say in plain words what counts most against each row."""
+        frame = as_frame(table)
+        matcher = self.matcher(frame)
+        decisions, columns = self.combiner.explanation(self.rules, self.outcome, matcher, self.listing)
         explained = pd.DataFrame({**columns, "text": pd.Categorical(columns["text"])})
         if decisions.groups is not None:
             explained = explained.take(decisions.groups)
+        if reasons:
+            explained = explained.assign(**reason_columns(self, matcher, reasons))
         return explained.set_axis(pd.RangeIndex(frame.n_rows) if frame.index is None else frame.index)
 
     def recount(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
@@ -195,6 +220,57 @@ class RuleClassifier(RuleModel, Classifier):
         decisions = self.decide(matcher)
         assert decisions.says.choices is not None
         return decisions.by_row(decisions.says.choices)
+
+    @property
+    def event(self) -> int:
+        """For two classes: the position of the one whose risk is measured."""
+        if len(self.target.classes) != 2:
+            raise InputError(f"a cut-off needs two classes, but there are {len(self.target.classes)}; give costs")
+        return self.outcome.event_of(self.rules) if isinstance(self.outcome, Classes) else self.outcome.event  # type: ignore[attr-defined]
+
+    def risks(self, matcher: Matcher) -> NDArray[np.float64]:
+        """Each row's probability of the event. A fixed rule's rows have 0 or 1, since no cut-off moves them."""
+        decisions = self.decide(matcher)
+        risks = self.outcome.probabilities(decisions.says)[:, self.event]
+        if isinstance(self.outcome, Classes):
+            fixed = [(position, rule) for position, rule in enumerate(self.rules) if rule.is_fixed]
+            for position, rule in fixed:
+                risks[position] = rule.prediction == self.event
+        return decisions.by_row(risks)
+
+    def with_costs(self, costs: Any) -> Self:
+        """The same rules and probabilities, predicting the class that costs least.
+
+        Args:
+            costs: {class: the cost of missing it}, {true class: {answer: cost}}, or a square table with a row for each
+                true class. An error that is left out costs 1.
+        """
+        if not isinstance(self.combiner, FirstMatch | Total):
+            raise InputError(f"only a list or a scorecard can take a cut-off or costs, and this is a {self.kind} model")
+        outcome, rules = self.outcome.deciding(self.rules, cost_matrix(self.target, costs))
+        origin = {name: value for name, value in self.origin.items() if name != DECISION}
+        return replace(self, outcome=outcome, rules=tuple(rules), origin=origin)
+
+    def with_cutoff(self, cutoff: float) -> Self:
+        """The same rules and probabilities, predicting the event wherever its probability is at least this."""
+        require_number("cutoff", cutoff, 0, 1)
+        model = replace(self, outcome=replace(self.outcome, event=self.event))  # type: ignore[type-var]
+        return model.with_costs(cutoff_costs(self.event, cutoff))
+
+    def with_need(self, table: Any, labels: Any, sample_weight: Any = None, **need: float) -> Self:
+        """With the cut-off that gives `min_recall`, `min_precision` or `max_flagged` on these unseen rows."""
+        if len(need) != 1 or not need.keys() <= NEEDS.keys():
+            raise InputError(f"give one of {listing(NEEDS)}")
+        asked = Need(*need.popitem())
+        require_number(*asked, 0, 1)
+        matcher = self.matcher(table)
+        weights = row_weights(sample_weight, matcher.n_rows)
+        is_event = self.outcome.answers(labels, matcher.n_rows) == self.event
+        rows = Scored(self.risks(matcher), is_event, np.ones(matcher.n_rows) if weights is None else weights)
+        cutoff = asked.cutoff(rows)
+        if message := asked.shortfall(rates_of(rows.tallies(np.array([cutoff]))[:, 0])):
+            warnings.warn(message, NeedWarning, stacklevel=2)
+        return self.with_cutoff(cutoff)
 
 
 def rule_model(

@@ -66,6 +66,11 @@ def require_class_weights(weights: tuple[float, ...] | None, n_classes: int) -> 
         raise InputError("the class weights need a positive number for each class")
 
 
+def rarer_class(totals: NDArray[Any]) -> int:
+    """The position of the rarer of two classes, or of the second if they are equally common."""
+    return int(totals[1] <= totals[0])
+
+
 def rounded(weights: NDArray[Any]) -> tuple[float, ...]:
     """Weights as they are stored and printed: whole numbers as they are, others to six digits."""
     return tuple(float(weight if weight % 1 == 0 else f"{weight:.6g}") for weight in weights.tolist())

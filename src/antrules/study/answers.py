@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from antrules.data.dataset import group_numbers, label_series
-from antrules.data.encoding import category_text, factorize, refuse_first
+from antrules.data.encoding import category_text, factorize
 from antrules.data.frames import as_frame, as_series
 from antrules.data.schema import Label
 from antrules.data.spellings import spelling_key
-from antrules.data.targets import label_columns, numbers_of
+from antrules.data.targets import label_columns, numbers_of, survival_columns, times_and_events
 from antrules.errors import InputError
 from antrules.study.tasks import AMOUNT, CLASSES, HIERARCHY, LABELS, SURVIVAL
 
@@ -52,10 +52,9 @@ class Predictions(NamedTuple):
 
 def as_answers(task: str, y: Any) -> pd.Series | pd.DataFrame:
     """Any form of `y` in pandas, with its rows numbered from 0."""
-    if task == SURVIVAL and (np.ndim(y) != 2 or np.shape(y)[1] != 2):
-        raise InputError("survival needs two columns: the time (--duration), then the event")
     if task in (SURVIVAL, LABELS):
-        return pd.concat([column.reset_index(drop=True) for column in label_columns(y)], axis=1)
+        columns = survival_columns(y) if task == SURVIVAL else label_columns(y)
+        return pd.concat([column.reset_index(drop=True) for column in columns], axis=1)
     return label_series(y).reset_index(drop=True)
 
 
@@ -70,12 +69,9 @@ def read_truth(task: str, answers: pd.Series | pd.DataFrame, classes: tuple[Labe
         return Truth(task, codes, classes)
     if task not in (AMOUNT, SURVIVAL):
         return Truth(task, _as_text(pd.DataFrame(answers).to_numpy(object)))
-    numbers = [numbers_of(str(column.name), column) for column in columns]
     if task == AMOUNT:
-        return Truth(task, numbers[0])
-    refuse_first(str(columns[0].name), columns[0], numbers[0] < 0, "is a negative time")
-    refuse_first(str(columns[1].name), columns[1], ~np.isin(numbers[1], (0, 1)), "is not 1 (an event) or 0 (none yet)")
-    return Truth(task, np.column_stack(numbers))
+        return Truth(task, numbers_of(str(columns[0].name), columns[0]))
+    return Truth(task, times_and_events(columns))
 
 
 def predict(predictor: Any, inputs: Any, truth: Truth) -> Predictions:

@@ -39,8 +39,13 @@ _MIN_CASES = Range(1, 30, log=True)
 _TREES = {"min_cases": _MIN_CASES, "confidence": Range(0.01, 0.5, log=True)}
 _ANT_TREES = _TREES | {"n_ants": Range(2, 20, log=True), "persistence": Range(0.7, 0.95)}
 _MEMBERS = {"n_trees": Range(5, 50, log=True), "n_fuzzy": Range(1, 8)}
+_CARDS: Space = {"complexity": Range(0.3, 8.0, log=True), "max_conditions": [1, 2, 3]}
 _SPACES: dict[str, Space] = {
     "AntRulesClassifier": {"complexity": Range(0.3, 4.0, log=True), "min_cases": Range(1, 10, log=True)},
+    "AntScoreClassifier": _CARDS,
+    "AntScoreRegressor": _CARDS,
+    "AntScoreSurvival": _CARDS,
+    "AntAutoClassifier": {"complexity": Range(0.3, 4.0, log=True)},
     "C45Classifier": _TREES,
     "AntTreeMinerClassifier": _ANT_TREES,
     "AntTreeMinerMClassifier": _ANT_TREES,

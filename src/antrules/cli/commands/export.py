@@ -39,6 +39,7 @@ def export(
     view: str | None = None,
     dbt: bool = False,
     probabilities: bool = False,
+    reasons: int = 0,
 ) -> None:
     """Write a model as SQL, PMML, Python, rules to edit, JSON, or a picture of a tree (SVG).
 
@@ -53,25 +54,36 @@ def export(
         view: For SQL: write CREATE VIEW with this name.
         dbt: For SQL: write a dbt model, which reads the model or the SOURCE.TABLE that --table names.
         probabilities: For SQL, PMML and Python: also give every class's probability.
+        reasons: For SQL, PMML and Python: also give so many reasons that count against each row.
     """
     check_suffix(output, "a model", _SUFFIXES)
     format = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql")
     if format != "sql" and (dialect or table or keep or column or view or dbt):
         raise InputError(f"--dialect, --table, --keep, --column, --view and --dbt are for SQL, not for {format}")
     check_suffix(output, f"a model in the format {format!r}", [end for end in _SUFFIXES if _SUFFIXES[end] == format])
-    if probabilities and format not in ("sql", "pmml", "python"):
-        raise InputError(f"--probabilities is for SQL, PMML and Python, not for {format}")
+    if (probabilities or reasons) and format not in ("sql", "pmml", "python"):
+        raise InputError(f"--probabilities and --reasons are for SQL, PMML and Python, not for {format}")
     check_outputs([output], [model])
     loaded = load(model)
     if format == "sql":
         columns = dict(_column_pair(pair, loaded.schema) for pair in column)
         source = "t" if table is None else table
         query = exporters.to_sql(
-            loaded, dialect or "sqlite", source, keep, columns=columns, view=view, dbt=dbt, probabilities=probabilities
+            loaded,
+            dialect or "sqlite",
+            source,
+            keep,
+            columns=columns,
+            view=view,
+            dbt=dbt,
+            probabilities=probabilities,
+            reasons=reasons,
         )
         text = query + "\n"
     elif format in ("pmml", "python"):
-        text = (exporters.to_pmml if format == "pmml" else exporters.to_python)(loaded, probabilities=probabilities)
+        text = (exporters.to_pmml if format == "pmml" else exporters.to_python)(
+            loaded, probabilities=probabilities, reasons=reasons
+        )
     elif format == "rules":
         text = loaded.to_text() + "\n"
     else:

@@ -52,13 +52,13 @@ _OPERATORS = {
 _LABEL_TYPES = {bool: "boolean", int: "integer", float: "double"}
 
 
-def to_pmml(model: Model, *, probabilities: bool = False) -> str:
+def to_pmml(model: Model, *, probabilities: bool = False, reasons: int = 0) -> str:
     """A PMML document with the outputs `prediction`, `rule` and, for a classifier, `probability`.
 
-    With `probabilities`, it also has every class's, as `probability(CLASS)`.
+    With `probabilities`, it also has every class's, as `probability(CLASS)`. `reasons` adds `reason_1` and so on.
     Fields share one set of names, so an output gains an underscore if an input has its name.
     """
-    root = _Document(program_for(model, "pmml", probabilities), model.target_columns[0]).root()
+    root = _Document(program_for(model, "pmml", probabilities, reasons), model.target_columns[0]).root()
     indent(root)
     text = tostring(root, "unicode")
     if found := _NOT_IN_XML.search(text):

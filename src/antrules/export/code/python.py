@@ -121,12 +121,12 @@ def _is_missing(value):
 }
 
 
-def to_python(model: Model, *, probabilities: bool = False) -> str:
+def to_python(model: Model, *, probabilities: bool = False, reasons: int = 0) -> str:
     """The source of a module whose `predict(row)` returns a dict of `prediction`, `rule` and any `probability`.
 
-    With `probabilities`, it also gives every class's, as `probability(CLASS)`.
+    With `probabilities`, it also gives every class's, as `probability(CLASS)`. `reasons` adds `reason_1` and so on.
     """
-    return _Module(program_for(model, "python", probabilities)).text()
+    return _Module(program_for(model, "python", probabilities, reasons)).text()
 
 
 class _Module:

@@ -52,6 +52,7 @@ def to_sql(
     view: TableName | None = None,
     dbt: bool = False,
     probabilities: bool = False,
+    reasons: int = 0,
 ) -> str:
     """One SELECT that gives each row's `prediction`, `rule` and, for a classifier, `probability`.
 
@@ -63,12 +64,14 @@ def to_sql(
         view: Write CREATE VIEW with this name, given as `table` is.
         dbt: Write a dbt model. `table` is then another model's name, or a source and its table.
         probabilities: Also give every class's probability, as `probability(CLASS)`.
+        reasons: Also give so many reasons that count against each row, as `reason_1` and so on.
     """
     if dbt and view is not None:
         raise InputError("choose a view or a dbt model, not both: dbt makes the view itself")
     language = find_dialect(dialect)
     kept = list(dict.fromkeys([keep] if isinstance(keep, str) else keep))
-    before, after = _Query(program_for(model, "sql", probabilities), language, kept, columns or {}).around_table()
+    program = program_for(model, "sql", probabilities, reasons)
+    before, after = _Query(program, language, kept, columns or {}).around_table()
     if dbt:
         text = _literal_in_jinja(before) + _dbt_reference(_name_parts(table)) + _literal_in_jinja(after)
     else:

@@ -8,6 +8,8 @@ from antrules.errors import InputError
 from antrules.export.code.class_translation import class_program, first_rule, rule_verdict
 from antrules.export.code.fuzzy_translation import fuzzy_verdict
 from antrules.export.code.program import First, Formula, Lookup, Program, Step
+from antrules.export.code.reason_translation import reason_outputs
+from antrules.export.code.score_translation import amount_program, class_scores_program, risk_program, survival_program
 from antrules.export.code.tree_translation import tree_verdict
 from antrules.model.base import Model
 from antrules.model.combiners.first_match import rules_naming
@@ -21,13 +23,15 @@ from antrules.model.rule_model import RuleModel
 from antrules.model.trees.base import TreeModel
 
 
-def program_for(model: Model, language: str, probabilities: bool = False) -> Program:
-    """With `probabilities`, the outputs include the probability of every class."""
+def program_for(model: Model, language: str, probabilities: bool = False, reasons: int = 0) -> Program:
+    """With `probabilities`, the outputs include the probability of every class, and with `reasons` so many of those."""
     if not isinstance(model, Model):
         raise InputError(f"expected a model, such as a fitted estimator's model_, not {type(model).__name__}")
     if language not in model.exports:
         raise InputError(f"a {model.kind} model cannot be written as {language}")
     program = translate(model)
+    if reasons:
+        program = replace(program, outputs={**program.outputs, **reason_outputs(model, program, reasons)})
     if not probabilities:
         return program
     if not program.probabilities:
@@ -59,6 +63,10 @@ def _rules(model: RuleModel) -> Program:
 @singledispatch
 def translate_outcome(outcome: Any, model: RuleModel) -> Program:
     raise InputError(f"a {model.kind} model cannot be exported")
+
+
+for _translation in (risk_program, class_scores_program, amount_program, survival_program):
+    translate_outcome.register(_translation)
 
 
 @translate_outcome.register

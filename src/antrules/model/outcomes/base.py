@@ -59,6 +59,10 @@ class Outcome(ABC, Generic[AnyRule]):
         """The columns that `explain` starts with."""
         return {"prediction": self.predictions(says)}
 
+    def deciding(self, rules: Sequence[AnyRule], costs: NDArray[np.float64]) -> tuple[Self, Sequence[AnyRule]]:
+        """The outcome and rules that predict the cheapest class, given the cost of each answer to each true class."""
+        raise InputError("this model predicts no class, so it has no cut-off")
+
     # Counting
 
     @abstractmethod

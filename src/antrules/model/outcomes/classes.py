@@ -15,7 +15,7 @@ from antrules.model.answers import Weights, answer_columns, class_positions
 from antrules.model.conditions import Conjunction
 from antrules.model.coverage import Coverage
 from antrules.model.outcomes.base import Outcome, Record, RuleReader, Says
-from antrules.model.rules import Rule, probabilities, rounded
+from antrules.model.rules import TIE_MARGIN, Rule, probabilities, rarer_class, rounded, to_digits
 from antrules.model.storage.records import parse_class, parse_target, target_record
 from antrules.model.text.page import Page
 from antrules.model.text.phrases import label_text, number_text, per_class_text, percent_text
@@ -83,6 +83,18 @@ class Classes(Outcome[Rule]):
         assert says.choices is not None
         return probabilities(says.amounts, says.choices)
 
+    def event_of(self, rules: Sequence[Rule]) -> int:
+        """For two classes: the event, or if none was named, the rarer class."""
+        return rarer_class(self.counts(rules).sum(axis=0)) if self.event is None else self.event
+
+    def deciding(self, rules: Sequence[Rule], costs: NDArray[np.float64]) -> tuple[Self, Sequence[Rule]]:
+        evidence = self.says(rules).amounts
+        expected = evidence @ costs
+        if self.event is not None:  # a rate that equals the cut-off is flagged
+            expected[:, self.event] -= TIE_MARGIN * evidence.sum(axis=1) * costs.max()
+        cheapest = zip(rules, expected.argmin(axis=1).tolist(), strict=True)
+        return self, [rule if rule.is_fixed else replace(rule, prediction=label) for rule, label in cheapest]
+
     def answers(self, labels: Any, n_rows: int) -> NDArray[np.intp]:
         (series,) = answer_columns(labels, self.target_columns, n_rows)
         return class_positions(self.target, series)
@@ -110,7 +122,9 @@ class Classes(Outcome[Rule]):
         if self.event is None:
             return texts
         rows = zip(texts, *self._rates_and_lifts(rules), strict=True)
-        return (f"{text}  # rate {percent_text(rate)}, lift {lift:.2g}" for text, rate, lift in rows)
+        return (
+            f"{text}  # rate {percent_text(rate)}, lift {number_text(to_digits(lift, 2))}" for text, rate, lift in rows
+        )
 
     def frame_columns(self, rules: Sequence[Rule]) -> dict[str, Any]:
         says = self.says(rules)

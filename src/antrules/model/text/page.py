@@ -32,6 +32,15 @@ class Page:
         self.printed_numbers: dict[int, int] = {}  # a rule's line, and the number written before it
         self._legend = legend.Legend()
 
+    @classmethod
+    def of_rules(cls, text: str, schema: Schema) -> "Page":
+        """Rules alone, with no heading or notes, about these columns."""
+        page = cls(text)
+        if page.heading.text:
+            page._lines = {page.heading.number: page.heading.text, **page._lines}
+        page._legend.add(list(schema.columns))
+        return page
+
     @property
     def schema(self) -> Schema:
         """The columns. Ask once the rules have been read, since they may add categories."""

@@ -178,7 +178,7 @@ class Line:
 
     def rest(self) -> "Line":
         """What is left of the line, to be read later. This line is then used up."""
-        rest = Line(self.number, "")
+        rest = Line(self.number, self.text)
         rest._ahead = self._ahead
         self._ahead = [_END]
         return rest

@@ -8,13 +8,16 @@ import numpy as np
 
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Column, Kind
-from antrules.kernels.arrays import Floats, Ints, Records
+from antrules.kernels.arrays import Flags, Floats, Ints, Records
 from antrules.kernels.compiler import kernel, routine
 from antrules.kernels.entropy import xlogx_table
 from antrules.kernels.references import by_reference
+from antrules.model.conditions import Condition, Conjunction, Operator
 from antrules.search.engine.sample import Sample
 from antrules.search.engine.table import COLUMN, MISSING_BIN, OTHER_BIN, Bins
+from antrules.search.shared.cut_values import cut_value
 from antrules.search.shared.entropy_cuts import Splitter, discretise, merge_cells, new_splitter, ranks_around
+from antrules.search.shared.ranked_columns import RankedColumn
 
 N_QUANTILES = 32
 _MAX_ENTROPY_CUTS = 24
@@ -31,6 +34,38 @@ class Binned(NamedTuple):
     @property
     def is_coarse(self) -> bool:
         return bool((self.spans[1:, 0] < self.spans[1:, 1]).any())
+
+    @property
+    def is_whole(self) -> bool:
+        return bool((self.spans[1:] == np.floor(self.spans[1:])).all())
+
+    def conditions(self, is_accepted: Flags) -> Conjunction:
+        """The test that accepts these bins."""
+        column = self.column
+        accepted = np.flatnonzero(is_accepted).tolist()
+        if is_accepted[MISSING_BIN] or len(accepted) == len(self.spans) - 1:
+            return (Condition(column.name, Operator.IS_MISSING if is_accepted[MISSING_BIN] else Operator.IS_KNOWN),)
+        if column.kind is Kind.BOOLEAN:
+            return (Condition(column.name, Operator.EQUALS, column.categories[int(self.spans[accepted[0], 0])]),)
+        if not self.is_ordered:
+            return (self._naming(is_accepted),)
+        edges = ((Operator.ABOVE, accepted[0]), (Operator.AT_MOST, accepted[-1] + 1))
+        return tuple(self._bound(operator, above) for operator, above in edges if 1 < above < len(self.spans))
+
+    def _bound(self, operator: Operator, above: int) -> Condition:
+        cut = cut_value(self.column, self.spans[above - 1, 1].item(), self.spans[above, 0].item())
+        return Condition(self.column.name, operator, cut)
+
+    def _naming(self, is_accepted: Flags) -> Condition:
+        """`= yes` rather than `!= no`, where the two are as short and hold on the same training rows."""
+        is_named = is_accepted[OTHER_BIN + 1 :]
+        is_complete = len(is_named) == len(self.column.categories)
+        is_negated = is_accepted[OTHER_BIN] and not (is_complete and 0 < 2 * is_named.sum() <= len(is_named))
+        codes = self.spans[OTHER_BIN + 1 :, 0][is_named != is_negated]
+        names = tuple(self.column.categories[int(code)] for code in codes)
+        if len(names) == 1:
+            return Condition(self.column.name, Operator.DIFFERS if is_negated else Operator.EQUALS, names[0])
+        return Condition(self.column.name, Operator.NOT_IN if is_negated else Operator.IN, names)
 
     def around(self, cut: float) -> tuple[float, float]:
         """The lowest and highest values of the two bins beside a cut."""
@@ -50,12 +85,12 @@ def bin_columns(dataset: Dataset, sample: Sample, entropy_cuts: bool = True) -> 
         out = bins[len(binned)]
         is_ordered = column.kind is not Kind.CATEGORY
         if is_ordered:
-            values = values if column.is_continuous else np.where(values < 0, np.nan, values)
-            known = np.flatnonzero(values == values)
-            order = known[np.argsort(values[known])]
+            ranked = RankedColumn(values)
             spans = np.empty((N_QUANTILES + _MAX_ENTROPY_CUTS + 2, 2))
             max_cuts = _MAX_ENTROPY_CUTS * entropy_cuts
-            spans = spans[: _bin_numbers(values, order, sample.labels, splitter, max_cuts, out, spans)]
+            spans = spans[
+                : _bin_numbers(ranked.numbers, ranked.known_order, sample.labels, splitter, max_cuts, out, spans)
+            ]
         else:
             spans = _bin_categories(values, len(column.categories), out)
         if out.min() != out.max():

@@ -63,14 +63,14 @@ class Crew:
         open_board(search.board, n_ants, len(ants))
         if most_steps < _BRIEF_STEPS and len(ants) == 1 and self._max_time == math.inf:
             self._work(runner, search, ants[0])
-            self._show(status)
+            self.show(status)
             return
         pending = set()
         try:
             for ant in ants:
                 pending.add(self._pool.submit(self._work, runner, search, ant))
             while pending:
-                self._show(status)
+                self.show(status)
                 if (left := self.seconds_left - reserve) <= 0:
                     request_stop(search.board)
                 timeout = left if 0 < left < _POLL_SECONDS else _POLL_SECONDS
@@ -92,7 +92,8 @@ class Crew:
         while not runner(search, ant) and not self._abandoned:
             time.sleep(0)
 
-    def _show(self, status: Callable[[], str]) -> None:
+    def show(self, status: Callable[[], str]) -> None:
+        """On a terminal, say how far a long search has come."""
         elapsed = time.monotonic() - self._started
         if self._shows_progress and elapsed > max(_QUIET_SECONDS, self._shown_at + _POLL_SECONDS):
             print(f"\rSearching, {elapsed:.0f} s: {status()}\x1b[K", end="", file=sys.stderr, flush=True)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from antrules.data.metrics import root_mean_square
 from antrules.study.intervals import Floats, Sample
 from antrules.study.measures.bands import bands
-from antrules.study.metrics import root_mean_square
 
 
 def amount_bands(actual: Floats, predicted: Floats, sample: Sample) -> pd.DataFrame:

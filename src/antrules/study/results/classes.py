@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from antrules.data import metrics
 from antrules.data.schema import Label
-from antrules.study import metrics
 from antrules.study.intervals import Interval, Rate, auc_interval
 from antrules.study.measures.bands import Positions, members
 from antrules.study.measures.risk import Risk

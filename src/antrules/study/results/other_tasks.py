@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from antrules.study import metrics
+from antrules.data import metrics
 from antrules.study.intervals import Rate, auc_interval
 from antrules.study.measures.amounts import amount_bands
 from antrules.study.measures.bands import Positions

@@ -1,19 +1,18 @@
 """From masks of bins to conditions, and back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from antrules.data.encoding import MISSING, Values
-from antrules.data.schema import Column, Kind
+from antrules.data.schema import Column
 from antrules.kernels.arrays import Bits, Flags
 from antrules.kernels.bitsets import pack
-from antrules.model.conditions import Condition, Operator
+from antrules.model.conditions import Condition, Conjunction
 from antrules.model.rules import Rule
 from antrules.search.engine.binning import Binned
 from antrules.search.engine.lists.slots import BEST, MAX_TESTS, Lists, head_of
-from antrules.search.engine.table import MISSING_BIN, OTHER_BIN
-from antrules.search.shared.cut_values import cut_value
+from antrules.search.engine.table import MISSING_BIN
 
 
 def best_rules(lists: Lists, binned: Sequence[Binned]) -> list[Rule]:
@@ -26,7 +25,7 @@ def best_rules(lists: Lists, binned: Sequence[Binned]) -> list[Rule]:
         conditions: tuple[Condition, ...] = ()
         for column, mask in zip(lists.columns[BEST, rule, :n_tests].tolist(), lists.masks[BEST, rule], strict=False):
             if (key := (column, mask.tobytes())) not in known:
-                known[key] = tuple(_conditions(binned[column], mask))
+                known[key] = _conditions(binned[column], mask)
             conditions += known[key]
         rules.append(Rule(conditions, answer))
     return [*rules, Rule((), int(head.default))]
@@ -60,26 +59,5 @@ def _examples(binned: Binned) -> tuple[Column, Values]:
     return binned.column, codes
 
 
-def _conditions(binned: Binned, mask: Bits) -> Iterator[Condition]:
-    column = binned.column
-    spans = binned.spans
-    is_accepted = np.unpackbits(mask.view(np.uint8), count=len(spans), bitorder="little").view(bool)
-    accepted = np.flatnonzero(is_accepted).tolist()
-    if is_accepted[MISSING_BIN] or len(accepted) == len(spans) - 1:
-        yield Condition(column.name, Operator.IS_MISSING if is_accepted[MISSING_BIN] else Operator.IS_KNOWN)
-    elif column.kind is Kind.BOOLEAN:
-        yield Condition(column.name, Operator.EQUALS, column.categories[int(spans[accepted[0], 0])])
-    elif binned.is_ordered:
-        for operator, above in ((Operator.ABOVE, accepted[0]), (Operator.AT_MOST, accepted[-1] + 1)):
-            if 1 < above < len(spans):
-                yield Condition(
-                    column.name, operator, cut_value(column, spans[above - 1, 1].item(), spans[above, 0].item())
-                )
-    else:
-        is_negated = bool(is_accepted[OTHER_BIN])
-        codes = spans[OTHER_BIN + 1 :, 0][is_accepted[OTHER_BIN + 1 :] != is_negated]
-        names = tuple(column.categories[int(code)] for code in codes)
-        if len(names) == 1:
-            yield Condition(column.name, Operator.DIFFERS if is_negated else Operator.EQUALS, names[0])
-        else:
-            yield Condition(column.name, Operator.NOT_IN if is_negated else Operator.IN, names)
+def _conditions(binned: Binned, mask: Bits) -> Conjunction:
+    return binned.conditions(np.unpackbits(mask.view(np.uint8), count=len(binned.spans), bitorder="little").view(bool))

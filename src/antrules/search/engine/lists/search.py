@@ -37,6 +37,7 @@ class Method:
     polishing: bool = True
     entropy_cuts: bool = True
     refining: bool = True
+    round_cuts: bool = True
     teacher: bool = True
     linear_teacher: bool = True
     n_ants: int = 2
@@ -72,13 +73,21 @@ class Plan(NamedTuple):
 class ListSearch:
     """What does not depend on the complexity is prepared once, so that `run` can be called for several."""
 
-    def __init__(self, objective: "Objective", limits: Limits, method: Method, seed: int, crew: Crew) -> None:
+    def __init__(
+        self,
+        objective: "Objective",
+        limits: Limits,
+        method: Method,
+        seed: int,
+        crew: Crew,
+        histories: list[Floats] | None = None,
+    ) -> None:
         self.objective = objective
         self.limits = limits
         self.method = method
         self.seed = seed
         self.crew = crew
-        self.histories: list[Floats] = []
+        self.histories = [] if histories is None else histories
         self.sample = objective.sample()
         self.binned, self.bins = bin_columns(objective.dataset, self.sample, method.entropy_cuts)
         self.columns = describe(self.binned, limits.directions)
@@ -89,8 +98,9 @@ class ListSearch:
 
     def plan(self, complexity: float) -> Plan | None:
         teacher_size = _LARGE_TEACHER if complexity > _LARGE_TEACHER else 1
+        has_room = self.binned and self.limits.max_size and self.limits.max_rules > 1
         if teacher_size not in self._plans:
-            self._plans[teacher_size] = self.objective.plan(self, teacher_size) if self.binned else None
+            self._plans[teacher_size] = self.objective.plan(self, teacher_size) if has_room else None
         return self._plans[teacher_size]
 
     def run(self, complexity: float = 1.0) -> RuleModel:

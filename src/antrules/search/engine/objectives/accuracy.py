@@ -11,33 +11,41 @@ from antrules.search.engine.objectives import prices
 from antrules.search.engine.objectives.classes import ClassObjective
 from antrules.search.engine.objectives.prices import Prices
 from antrules.search.engine.table import Bins
-from antrules.search.engine.teacher.lesson import N_INVENTED, teach
+from antrules.search.engine.teacher.lesson import LEAST_SKILL, N_INVENTED, teach
 from antrules.search.shared.class_weights import class_weighted
 from antrules.search.shared.refining import drop_idle, refine_cuts
 
 # The numbers here were chosen on the small suite tables and the stress cases.
 _PILOT_ROUNDS = 8
 _PILOT_PRICE = 1.5  # rows
-_LEAST_SKILL = 2.5  # standard errors by which the teacher must beat chance
 _EXACT_SHARE = 0.2  # of the minority: a pilot with no errors and a lower bound than this has found the concept
 _LEAST_TAUGHT_GAIN = 1.5  # rows that moving a taught cut must gain
 
 
 class Accuracy(ClassObjective):
     score = "accuracy"
+    _pilot: Optimiser | None = None
 
     def rewards(self, memberships: Floats) -> Floats:
         """What each row pays for each class that a rule could name, from its weight in each class."""
         return memberships
 
+    def pilot(self, search: ListSearch) -> Optimiser:
+        """A quick list, which shows how noisy the labels are and is the main search's start."""
+        if self._pilot is None:
+            problem = self._problem(search)
+            assert problem is not None
+            self._pilot = self._optimiser(search, search.bins, self._memberships(search))
+            rounds = _PILOT_ROUNDS if len(search.bins) <= N_INVENTED else 1
+            self._pilot.run(max(_PILOT_PRICE, prices.reading_price(problem, 1.0)), 0.0, rounds)
+        return self._pilot
+
     def plan(self, search: ListSearch, teacher_size: int) -> Plan | None:
-        """A quick pilot list shows how noisy the labels are, and is the main search's start."""
         if (problem := self._problem(search)) is None:
             return None
         rounds = self._rounds(search, decay=2)
         is_small = len(search.bins) <= N_INVENTED
-        pilot = self._optimiser(search, search.bins, self._memberships(search))
-        pilot.run(max(_PILOT_PRICE, prices.reading_price(problem, 1.0)), 0.0, _PILOT_ROUNDS if is_small else 1)
+        pilot = self.pilot(search)
         training_error = max(0.0, 1 - pilot.payoff / problem.n_rows)
         error = prices.error_bound(problem, training_error, pilot.size)
         if not is_small:
@@ -49,9 +57,9 @@ class Accuracy(ClassObjective):
             return untaught
         uses_linear = search.method.linear_teacher
         lesson = teach(
-            search.bins, search.columns, search.sample, problem.n_classes, search.seed, uses_linear, False, teacher_size
+            search.bins, search.columns, search.sample, problem.n_classes, search.seed, uses_linear, teacher_size
         )
-        if lesson.skill < _LEAST_SKILL or lesson.error >= error:
+        if lesson.skill < LEAST_SKILL or lesson.error >= error:
             return untaught
         if not search.method.teacher:
             return Plan(pilot, pilot, Prices(prices.noise_price(problem, lesson.error)), rounds)

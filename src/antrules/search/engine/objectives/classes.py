@@ -10,7 +10,7 @@ from antrules.kernels.arrays import Floats, Ints
 from antrules.model.outcomes.classes import Classes
 from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import Rule, to_digits
-from antrules.search.engine.lists.finishing import finished_list
+from antrules.search.engine.lists.finishing import Finisher
 from antrules.search.engine.lists.search import ListSearch, Payoffs
 from antrules.search.engine.objectives.base import Objective
 from antrules.search.engine.objectives.prices import Problem, term_nats
@@ -42,6 +42,11 @@ class ClassObjective(Objective):
         """What a row of each class is worth to the search."""
         return self.class_weights
 
+    @property
+    def least_proof(self) -> float:
+        """The nats that the real rows must lose without a rule, if the prices do not see to that."""
+        return 0.0
+
     def merits(self, evidence: Floats) -> Floats:
         """From each rule's evidence for each class, how good it would be to name each class."""
         return evidence
@@ -62,7 +67,9 @@ class ClassObjective(Objective):
             self.dataset.target, tuple(to_digits(rows, 2) for rows in prior), self.class_weights, self.event
         )
         rules = rules or [Rule((), int(self._memberships(search).sum(axis=1).argmax()))]
-        return finished_list(self.dataset, rules, outcome, search.limits, self.merits, self.keeps_alike)
+        finisher = Finisher(self.dataset, outcome, search.limits, self.merits, self.keeps_alike, row_weight)
+        model = finisher.proven(finisher.finished(rules), self.least_proof)
+        return finisher.with_round_cuts(model, search.binned) if search.method.round_cuts else model
 
     def _memberships(self, search: ListSearch) -> Floats:
         return search.sample.memberships(self.dataset.n_classes)

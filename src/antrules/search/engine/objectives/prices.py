@@ -12,8 +12,6 @@ from antrules.kernels.arrays import Records
 _TAUGHT_SHARE = 0.2
 # The share of all rows that must be gained to make a list e times as long.
 _TAPER = 0.009
-_RANKING_SHARE = 0.04
-_RANKING_TAPER = 0.05
 
 
 class Problem(NamedTuple):
@@ -45,12 +43,6 @@ def term_nats(columns: Records) -> float:
 
 def taught_prices(problem: Problem, error: float) -> Prices:
     return Prices(_TAUGHT_SHARE * noise_price(problem, error), taper=_TAPER * problem.n_rows, give=0.15)
-
-
-def ranking_prices(problem: Problem, information: float) -> Prices:
-    """In nats. `information` is what the teacher's risks tell beyond the base rate."""
-    price = _RANKING_SHARE * min(problem.term_nats, information / 2)
-    return Prices(price, taper=_RANKING_TAPER * information)
 
 
 def noise_price(problem: Problem, error: float) -> float:

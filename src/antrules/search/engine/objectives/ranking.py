@@ -1,50 +1,80 @@
 """Ranking, for two classes: the answers are levels of risk, and a row pays its log-likelihood at each."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 from scipy.special import log_expit
 
 from antrules.kernels.arrays import Floats
+from antrules.model.decisions.needs import Need
 from antrules.model.rules import Rule
 from antrules.search.engine.lists.optimiser import Optimiser
 from antrules.search.engine.lists.search import ListSearch, Plan
-from antrules.search.engine.objectives import prices
 from antrules.search.engine.objectives.classes import ClassObjective
-from antrules.search.engine.objectives.prices import Prices
-from antrules.search.engine.teacher.lesson import teach
+from antrules.search.engine.objectives.losses import Logistic, Loss
+from antrules.search.engine.objectives.prices import Prices, term_nats
+from antrules.search.engine.teacher.boosted import Teaching
+from antrules.search.engine.teacher.risks import focused, taught_risks
 
 # Log-odds, from the base rate's.
 _OFFSETS = np.array([-6, -4, -2.8, -1.9, -1.3, -0.85, -0.5, -0.2, 0.2, 0.5, 0.85, 1.3, 1.9, 2.8, 4, 6])
 _DIRECTIONS = np.sign(_OFFSETS).astype(np.int64)
+PRICE = 0.3
+TAPER = 0.1
+ROUNDS = 1.0
+PRIOR = 1.0
+PROOF = 2.0
 
 
+@dataclass
 class Ranking(ClassObjective):
     score = "auc"
     keeps_alike = True
 
+    need: Need | None = None
+    _taught: tuple[Teaching, Loss] | None = field(default=None, init=False)
+
+    @property
+    def least_proof(self) -> float:
+        return PROOF
+
+    def taught(self, search: ListSearch) -> tuple[Teaching, Loss]:
+        """The teacher, and the loss on its rows."""
+        if self._taught is None:
+            self._taught = taught_risks(search.bins, search.columns, search.sample, self._real_loss(search))
+        return self._taught
+
     def plan(self, search: ListSearch, teacher_size: int) -> Plan | None:
-        if (problem := self._problem(search)) is None:
+        if self._problem(search) is None:
             return None
-        lesson = teach(search.bins, search.columns, search.sample, 2, search.seed, True, True, teacher_size)
-        bins = lesson.bins
-        memberships = lesson.memberships
-        asked = prices.ranking_prices(problem, lesson.information)
-        if lesson.skill < 1.0:
+        teaching, loss = self.taught(search)
+        bins = teaching.bins
+        scores = teaching.scores
+        if self.need:
+            loss, scores = focused(loss, scores, self.need)
+        information = loss.total(loss.constant_scores()) - loss.total(scores)
+        asked = Prices(PRICE, taper=TAPER * information)
+        if not (teaching.is_skilled and search.method.teacher):
             bins = search.bins
-            memberships = self._memberships(search)
-            asked = Prices(problem.term_nats)
-        payoffs = self._payoffs(search, self._level_payoffs(memberships), _DIRECTIONS, are_levels=True)
-        optimiser = search.optimiser(bins, payoffs)
-        return Plan(optimiser, optimiser, asked, self._rounds(search, decay=0.5))
+            loss = self._real_loss(search)
+            asked = Prices(term_nats(search.columns))
+        optimiser = search.optimiser(bins, self._payoffs(search, _level_payoffs(loss), _DIRECTIONS, are_levels=True))
+        return Plan(optimiser, optimiser, asked, ROUNDS * self._rounds(search, decay=0.5))
 
     def settled(self, search: ListSearch, plan: Plan, optimiser: Optimiser) -> list[Rule]:
         """The classes follow from the counts."""
         return [Rule(rule.conditions, 0) for rule in search.rules(optimiser)]
 
-    def _level_payoffs(self, memberships: Floats) -> Floats:
-        """From each row's weight in the two classes. Every row's worst level pays 0."""
-        assert self.event is not None
-        cases = memberships[self.event]
-        others = memberships[1 - self.event]
-        log_odds = np.log(cases.sum() / others.sum()) + _OFFSETS[:, None]
-        payoffs = cases * log_expit(log_odds) + others * log_expit(-log_odds)
-        return payoffs - payoffs.min(axis=0)
+    def prior_rows(self, search: ListSearch) -> float:
+        totals = self.dataset.class_totals()
+        return max(2.0, PRIOR * totals.sum() / max(totals.min(), 1e-3 * totals.sum()))
+
+    def _real_loss(self, search: ListSearch) -> Loss:
+        return Logistic((search.sample.labels == self.event)[None].astype(np.float64), search.sample.weights)
+
+
+def _level_payoffs(loss: Loss) -> Floats:
+    """Every row's worst level pays 0."""
+    log_odds = loss.start()[0] + _OFFSETS[:, None]
+    payoffs = loss.weights * (loss.targets * log_odds + log_expit(-log_odds))
+    return payoffs - payoffs.min(axis=0)

@@ -7,7 +7,6 @@ together. The list is then fitted to both kinds of row, but its printed counts c
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import rel_entr
 
 from antrules.kernels.arrays import Bytes, Floats, Ints, Records
 from antrules.kernels.compiler import kernel
@@ -16,7 +15,9 @@ from antrules.search.engine.table import Bins
 from antrules.search.engine.teacher.forest import N_TREES, forest_votes
 from antrules.search.engine.teacher.linear import choose_codings, discriminant_probabilities, features_of
 
+# The numbers here were chosen on the small suite tables.
 N_INVENTED = 3000
+LEAST_SKILL = 2.5  # standard errors by which the teacher must beat chance
 _N_NEIGHBOURS = 16
 _MAX_CANDIDATES = 1000
 _GRID = 32
@@ -24,8 +25,6 @@ _FAR = 2e6  # on this grid no squared distance reaches _FAR, and _FAR times the 
 _SWAPPED_CELLS = 0.5
 _INVENTED_SHARE = 0.75
 _LINEAR_SHARE = 0.45
-_CASES_TO_SPLIT = 12
-_SMOOTHED_LABELS = 0.5
 
 
 class Lesson(NamedTuple):
@@ -33,39 +32,28 @@ class Lesson(NamedTuple):
     memberships: Floats  # [class, row]: the row's weight times its probability
     error: float  # the forest's, on rows that it did not see
     skill: float  # by how many standard errors its answers on those rows beat chance
-    information: float  # the nats by which its probabilities differ from the base rates, over all the rows
+    held_out: Floats  # [real row, class]: the forest's probabilities on those rows
 
 
 def teach(
-    bins: Bins, columns: Records, sample: Sample, n_classes: int, seed: int, uses_linear: bool, ranks: bool, size: int
+    bins: Bins, columns: Records, sample: Sample, n_classes: int, seed: int, uses_linear: bool = True, size: int = 1
 ) -> Lesson:
     """`size` multiplies the invented rows and the trees."""
     n_real = len(bins)
     n_invented = size * N_INVENTED
-    labels = sample.labels
-    weights = sample.weights
     chance = np.random.default_rng(seed)
     codings = choose_codings(bins, columns, sample, n_classes)
     bins = with_invented_rows(bins, codings, sample, n_invented, chance)
-    # Ranking needs calm estimates of risk, from leaves with several cases of the rarer class.
-    least_split = _CASES_TO_SPLIT * weights.sum() / np.bincount(labels, weights).min() if ranks else 0.0
-    votes = forest_votes(
-        bins, columns["is_ordered"].copy(), sample, n_classes, float(least_split), size * N_TREES, seed
-    )
-    error = _error(votes[:n_real], sample)
-    skill = _skill(votes[:n_real], sample)
+    votes = forest_votes(bins, columns["is_ordered"].copy(), sample, n_classes, 0.0, size * N_TREES, seed)
+    held_out = votes[:n_real].copy()
+    error = _error(held_out, sample)
     if uses_linear:
         linear = discriminant_probabilities(features_of(bins, codings), sample, n_classes)
         share = _LINEAR_SHARE * min(1.0, (error + 0.01) / (_error(linear[:n_real], sample) + 0.01))
         votes += share * (linear - votes)
-    information = float(rel_entr(votes[n_real:], votes[n_real:].mean(axis=0)).sum() * weights.sum() / n_invented)
-    real = sample.memberships(n_classes)
-    invented = votes[n_real:].T * (weights.sum() / n_invented)
-    if ranks:  # a row's own label says little about its risk
-        real += _SMOOTHED_LABELS * (votes[:n_real].T * weights - real)
-    return Lesson(
-        bins, np.hstack([real * (1 - _INVENTED_SHARE), invented * _INVENTED_SHARE]), error, skill, information
-    )
+    real = sample.memberships(n_classes) * (1 - _INVENTED_SHARE)
+    invented = votes[n_real:].T * (sample.weights.sum() / n_invented) * _INVENTED_SHARE
+    return Lesson(bins, np.hstack([real, invented]), error, _skill(held_out, sample), held_out)
 
 
 def with_invented_rows(

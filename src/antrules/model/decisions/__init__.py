@@ -1,0 +1,1 @@
+"""From a risk to a decision, and the reasons for it."""

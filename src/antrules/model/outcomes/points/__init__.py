@@ -1,0 +1,1 @@
+"""Outcomes whose rules add points: scorecards."""
