@@ -26,6 +26,7 @@ COMMANDS = {
     "imitate": "Learn rules that explain another model's predictions.",
     "show": "Print a saved model.",
     "recount": "Count a table's rows under edited rules.",
+    "decide": "Move a saved model's cut-off.",
     "export": "Write a model as SQL, PMML, Python or rules to edit.",
     "compare": "Compare learners on the same folds.",
     "tune": "Search for better settings.",

@@ -16,6 +16,7 @@ from antrules.study.tables import Table, labelled_table, settled
 from antrules.study.tasks import CLASSES, LABELS, SURVIVAL
 
 _WORDS = {"true": True, "false": False, "none": None}
+_MOST_NUMBERED_CLASSES = 20
 
 
 @Parameter(name="*", group="Columns that are not predictors")
@@ -79,6 +80,15 @@ def prepare(
     table = labelled_table(name, inputs, answers, task, groups=roles.group, order=roles.order, weights=roles.weight)
     table = settled(replace(table, notices=tuple(notices)))
     return replace(table, inputs=table.predictors, left_out=())
+
+
+def is_amount(frame: pd.DataFrame, targets: Sequence[str], roles: Roles) -> bool:
+    """Whether the one target holds numbers that cannot be classes: fractions, or too many different ones."""
+    if len(targets) > 1 or not set(targets) <= set(frame.columns):
+        return False
+    others = [roles.group, roles.order, roles.weight]
+    values = frame[target_columns(frame.columns, next(iter(targets), None), None, others)[0]].dropna()
+    return values.dtype.kind in "iuf" and bool((values % 1 != 0).any() or values.nunique() > _MOST_NUMBERED_CLASSES)
 
 
 def _check_classes(labels: pd.Series) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from antrules.cli.tables import Reading, naming_source, read_options
 from antrules.cli.training import Roles, prepare
-from antrules.io.engines.base import Engine
+from antrules.io.engines.base import Engine, Fetched
 from antrules.io.engines.opening import in_engine
 from antrules.io.reading import find_name, read_table
 from antrules.io.sources import source_name
@@ -21,12 +21,16 @@ if TYPE_CHECKING:
     from antrules.pushdown.learning import Sampled
 
 _WEIGHT = "antrules weight"
+_FIRST_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class WholeTable:
     data: Path
     frame: pd.DataFrame
+
+    def first_rows(self) -> pd.DataFrame:
+        return self.frame
 
     def prepared(
         self, task: str, targets: Sequence[str], use: Sequence[str], roles: Roles, _: int
@@ -42,6 +46,12 @@ class LargeTable:
     ignore: Sequence[str]
     categorical: Sequence[str]
     options: dict[str, Any]
+
+    def first_rows(self) -> pd.DataFrame:
+        """Enough to show what kind of values each column holds."""
+        with self.engine.named_in_errors():
+            rows = Fetched(self.engine, self.engine.first_rows(self.engine.names, _FIRST_ROWS))
+            return read_table(rows, ignore=self.ignore, categorical=self.categorical, **self.options)
 
     def prepared(
         self, task: str, targets: Sequence[str], use: Sequence[str], roles: Roles, seed: int

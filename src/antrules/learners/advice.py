@@ -19,6 +19,8 @@ def no_rule_message(settings: Mapping[str, Any]) -> str:
 
 
 def rare_class_remedies(settings: Mapping[str, Any]) -> list[str]:
+    if "min_recall" in settings:
+        return ["cutoff", "costs", "min_recall", "max_flagged"]
     can_balance = "class_weight" in settings and settings["class_weight"] is None
     return ["class_weight=balanced"] * can_balance + _looser_limits(settings)
 

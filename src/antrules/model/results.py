@@ -4,11 +4,20 @@ from typing import Any
 
 import pandas as pd
 
+from antrules.errors import InputError
 from antrules.model.base import Classifier, Model
+from antrules.model.rule_model import RuleModel
+from antrules.model.text.phrases import number_text
 
 
-def result_columns(model: Model, table: Any, probabilities: bool = False) -> pd.DataFrame:
-    results = model.explain(table).drop(columns="text")
+def result_columns(model: Model, table: Any, probabilities: bool = False, reasons: int = 0) -> pd.DataFrame:
+    if reasons and not isinstance(model, RuleModel):
+        raise InputError(f"a {model.kind} model gives no reasons; a list or a scorecard does")
+    explained = model.explain(table, reasons) if isinstance(model, RuleModel) else model.explain(table)
+    results = explained.drop(columns="text")
+    if probabilities and isinstance(model, RuleModel) and model.task == "survival":
+        survival = model.predict_survival(table)
+        return results.assign(**{f"survival({number_text(time)})": survival[time].to_numpy() for time in survival})
     if not isinstance(model, Classifier):
         return results
     results = results.drop(columns="probability", errors="ignore")

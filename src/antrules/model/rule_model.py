@@ -26,6 +26,7 @@ from antrules.model.decisions.reasons import reason_columns
 from antrules.model.kinds import RuleKind, kind_of
 from antrules.model.listing import Entry, Listing
 from antrules.model.matching import Matched, Matcher
+from antrules.model.origin import DECISION
 from antrules.model.outcomes.base import Outcome, Record
 from antrules.model.outcomes.classes import Classes
 from antrules.model.outcomes.points.survival import Survival
@@ -33,9 +34,6 @@ from antrules.model.profile import reprofiled
 from antrules.model.syntax import Syntax
 from antrules.model.text.page import BRACKETS, RECOUNTED
 from antrules.parameters import require_number
-
-# The key in `origin` for how the cut-off was set, and what it gave on unseen rows.
-DECISION = "decision"
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -13,6 +13,7 @@ from antrules.data.frames import as_frame
 from antrules.errors import InputError, listing
 from antrules.learners.advice import no_rule_message, rare_class_remedies
 from antrules.model.base import Model
+from antrules.model.origin import DECISION
 from antrules.study.answers import class_codes
 from antrules.study.design import Design
 from antrules.study.estimate import Estimate, design_for, estimate_by
@@ -188,6 +189,8 @@ def findings(learner: Any, design: Design) -> Iterator[str]:
                 "perfectly. If it is only known afterwards, it is a leak: leave it out with --ignore."
             )
         shortfalls += _never_predicted(model, design, rare_class_remedies(settings))
+    if unmet := model.origin.get(DECISION, {}).get("note"):
+        shortfalls = [unmet]
     if shortfalls:
         yield " ".join(shortfalls)
 

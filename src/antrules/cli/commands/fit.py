@@ -13,14 +13,16 @@ from antrules.cli import figures
 from antrules.cli.console import announcing_compilation, notice
 from antrules.cli.labelled import score_test_file
 from antrules.cli.outputs import Output, check_outputs
+from antrules.cli.remarks import remarks
 from antrules.cli.tables import Data, Reading, location
-from antrules.cli.training import Roles, parse_settings
+from antrules.cli.training import Roles, is_amount, parse_settings
 from antrules.cli.training_rows import training_rows
 from antrules.errors import InputError
 from antrules.export.figures.formats import visible
 from antrules.io.files import atomic_write, check_suffix
 from antrules.learners.advice import NoRuleWarning
 from antrules.learners.registry import DEFAULT, make_learner
+from antrules.model.decisions.needs import NeedWarning
 from antrules.model.profile import PROFILE
 from antrules.model.storage.saving import TEXT_SUFFIXES
 from antrules.study.results import Evaluation
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from antrules.pushdown.learning import Sampled
 
 _DEFAULT_FOR_SURVIVAL = "scorecard-survival"
+_DEFAULT_FOR_AMOUNTS = "scorecard-reg"
 
 
 def fit(
@@ -48,6 +51,8 @@ def fit(
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    protected: Sequence[str] = (),
+    fixed_rules: Path | None = None,
     settings: Annotated[Sequence[str], Parameter(name="--set")] = (),
     folds: int | None = None,
     sample: int | None = None,
@@ -62,7 +67,8 @@ def fit(
         data: A CSV, TSV, xlsx, Parquet, ARFF, Stata, SPSS or SAS file, gzipped or not; - is standard input.
             Or a database's URL or file, or a folder or glob of Parquet or CSV files.
         target: The column to predict. The default is the last. Repeat it for a multi-label learner.
-        algorithm: A name that `antrules algorithms` lists. The default is antrules, or with --duration a scorecard.
+        algorithm: A name that `antrules algorithms` lists. The default is antrules, or for an amount or with
+            --duration a scorecard.
         seed: The same seed gives the same rules.
         output: Save the model: as text if the name ends in .txt or .rules, or else as JSON.
         report: Write an HTML report here.
@@ -71,6 +77,8 @@ def fit(
         ignore: A column to leave out. May be repeated.
         use: A column to use although it looks like an identifier. May be repeated.
         categorical: A column whose values are categories, whatever they look like. May be repeated.
+        protected: A column that no rule may test, and by whose groups the report checks the model. May be repeated.
+        fixed_rules: A text file of rules that stay as written and first. The rest of the list is learnt around them.
         settings: A setting of the learner, as name=value. May be repeated.
         folds: Folds for the estimate; 1 is one hold-out and 0 is none. By default 5, or 1 from 20,000 rows.
         sample: Search about this many rows, and count the rules on all. By default 200,000, in a database or a
@@ -78,7 +86,7 @@ def fit(
         jobs: Threads; -1 is every core. The rules do not depend on it.
         json: Print the results as JSON.
     """
-    check_outputs([output, report], filter(None, [data, test]))
+    check_outputs([output, report], filter(None, [data, test, fixed_rules]))
     if str(data) == str(test) == "-":
         raise InputError("standard input can give only one of the two tables")
     check_suffix(output, "a model", (".json", *TEXT_SUFFIXES))
@@ -86,11 +94,18 @@ def fit(
     if folds is not None and (folds < 0 or (report and not folds)):
         raise InputError(f"--folds must be at least {1 if report else 0}")
     roles = roles or Roles()
-    roles.check_kept(ignore, [*target, *use])
-    algorithm = algorithm or (_DEFAULT_FOR_SURVIVAL if roles.duration else DEFAULT)
+    roles.check_kept(ignore, [*target, *use, *protected])
+    given = {"n_jobs": jobs} | parse_settings(settings)
+    if protected:
+        given["protected"] = list(protected)
+    if fixed_rules:
+        given["fixed_rules"] = _read_text(fixed_rules)
     with training_rows(data, reading, sample, ignore, categorical) as rows:
-        learner = new_learner(algorithm, seed, {"n_jobs": jobs} | parse_settings(settings))
-        table, sampled = rows.prepared(str(task_of(learner)), target, use, roles, seed)
+        if algorithm is None and not roles.duration and is_amount(rows.first_rows(), target, roles):
+            algorithm = _DEFAULT_FOR_AMOUNTS
+            notice("The target is an amount, so the model is a scorecard for it. For classes, use --categorical.")
+        learner = new_learner(algorithm or (_DEFAULT_FOR_SURVIVAL if roles.duration else DEFAULT), seed, given)
+        table, sampled = rows.prepared(str(task_of(learner)), target, [*use, *protected], roles, seed)
         score_test = None
         if test or test_table:
             other = replace(reading or Reading(), table=test_table, query=None)
@@ -107,6 +122,13 @@ def fit(
             report=report,
             json=json,
         )
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not saved as UTF-8") from error
 
 
 def new_learner(algorithm: str, seed: int, settings: dict[str, Any]) -> Any:
@@ -144,6 +166,7 @@ def learn_and_print(
         notice(message)
     with announcing_compilation(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NoRuleWarning)  # it is among the findings
+        warnings.simplefilter("ignore", NeedWarning)  # and so is this
         arguments = fit_arguments(learner, table.weights, table.groups)
         model = learner.fit(table.predictors, table.labels, **arguments).model_
         design = Design(table, model.used_columns)
@@ -185,6 +208,7 @@ def learn_and_print(
         if outside:
             rows = f"the {outside.results.n_rows} rows of {visible(outside.name)}"
             lines += figures.summary(outside.results, rows, with_auc=True)
+        lines += remarks(model)
         if lines:
             # As comments, so that the output can be saved, edited and loaded.
             print("", *(f"# {line}" for line in lines), sep="\n", flush=True)

@@ -17,7 +17,7 @@ from antrules.io.engines.opening import opened
 from antrules.io.reading import Batch, read_batches
 from antrules.io.urls import Url
 from antrules.io.writing import table_writer
-from antrules.model.base import Classifier, Model
+from antrules.model.base import Model
 from antrules.model.results import result_columns
 from antrules.model.storage.loading import load
 
@@ -32,10 +32,11 @@ def predict(
     replace: bool = False,
     keep: Sequence[str] = (),
     probabilities: bool = False,
+    reasons: int = 0,
     allow_blank: Sequence[str] = (),
     reading: Reading | None = None,
 ) -> None:
-    """Write each row's prediction, and the number of the rule that decided it.
+    """Write each row's prediction, and the number of the rule that decided it or its score.
 
     Args:
         model: A saved model, or a text file of rules.
@@ -45,14 +46,15 @@ def predict(
         into: Write the results as a new table of this name.
         replace: Let --into replace a table.
         keep: A column to copy into the result, such as the key. May be repeated.
-        probabilities: Add each class's probability.
+        probabilities: Add each class's probability, or the survival at each of a scorecard's times.
+        reasons: Add so many reasons: the conditions that count most against each row, in plain words.
         allow_blank: A column that may be blank throughout, although it never was in training. May be repeated.
     """
     if into is None and (replace or isinstance(output, Url)):
         raise InputError("name the new table with --into")
     check_outputs([None if into else output], [model, data])
     loaded = load(model)
-    if probabilities and not isinstance(loaded, Classifier):
+    if probabilities and loaded.task not in ("classes", "survival"):
         raise InputError(f"a {loaded.kind} model has no class probabilities")
     options = read_options(reading)
     with opened(data, reading or Reading(), loaded.schema) as engine:
@@ -64,13 +66,13 @@ def predict(
 
             destination = Destination(data, output, into, replace)
             open_writer = open_writer if into is None else destination.table
-            if engine is not None:
+            if engine is not None and not reasons:
                 notices = score_in_place(loaded, engine, destination, keep, probabilities, allow_blank, options)
-                if notices is None and destination.is_beside_source:
-                    batches = list(batches)
-                    engine.close()  # a file cannot be written while it is open for reading
+            if engine is not None and notices is None and destination.is_beside_source:
+                batches = list(batches)
+                engine.close()  # a file cannot be written while it is open for reading
         if notices is None:
-            notices = _score_batches(loaded, batches, open_writer, data, probabilities, allow_blank)
+            notices = _score_batches(loaded, batches, open_writer, data, probabilities, reasons, allow_blank)
     for message in notices:
         notice(message)
 
@@ -81,6 +83,7 @@ def _score_batches(
     open_writer: Callable[[], Any],
     data: Path,
     probabilities: bool,
+    reasons: int,
     allow_blank: Sequence[str],
 ) -> list[str]:
     """Write the results, and give the notices."""
@@ -94,7 +97,7 @@ def _score_batches(
                 blanks.count(table)
                 if is_last:
                     blanks.refuse_empty_columns()
-                results = result_columns(model, table, probabilities)
+                results = result_columns(model, table, probabilities, reasons)
             if clashing := [name for name in kept if name in results]:
                 raise InputError(f"cannot keep {listing(clashing)}: the result has a column of that name")
             writer.write(pd.concat([kept, results], axis=1))

@@ -9,14 +9,13 @@ import numpy as np
 from antrules.data.dataset import Dataset
 from antrules.kernels.arrays import Floats
 from antrules.learners.priced.base import Builder
-from antrules.learners.priced.lists import AIM, AntRulesClassifier
+from antrules.learners.priced.lists import AntRulesClassifier
 from antrules.learners.priced.problem import HeldOut, Problem, mean_score
 from antrules.learners.priced.scorecards import AntScoreClassifier
+from antrules.model.origin import AIM, CHOICE
 from antrules.model.rule_model import RuleModel
 from antrules.search.shared.crew import Crew
 
-# The key in a model's `origin` for why it has its shape.
-CHOICE = "choice"
 # By how many standard errors a scorecard must be the more accurate, if it is the longer. Chosen on the suite.
 MARGIN = 0.5
 

@@ -18,7 +18,8 @@ from antrules.learners.priced.problem import Problem
 from antrules.model.decisions.costs import class_position, cost_matrix, cutoff_costs
 from antrules.model.decisions.needs import NEEDS, Need, NeedWarning, Scored
 from antrules.model.matching import Matcher
-from antrules.model.rule_model import DECISION, RuleClassifier
+from antrules.model.origin import DECISION
+from antrules.model.rule_model import RuleClassifier
 from antrules.model.rules import rarer_class
 from antrules.parameters import require_number
 from antrules.search.shared.crew import Crew

@@ -11,6 +11,7 @@ from antrules.learners.priced.base import Builder
 from antrules.learners.priced.deciding import DecidingLearner
 from antrules.learners.priced.fixed_rules import read_fixed_rules, undecided_rows
 from antrules.model.building import rule_list
+from antrules.model.origin import AIM
 from antrules.model.rule_model import RuleModel
 from antrules.model.rules import Rule
 from antrules.parameters import require_flag
@@ -25,8 +26,6 @@ from antrules.search.shared.class_weights import resolve_class_weights
 from antrules.search.shared.crew import Crew
 
 AIMS = ("auto", "accuracy", "ranking")
-# The key in a model's `origin` for the aim that its search had.
-AIM = "aim"
 
 
 class AntRulesClassifier(DecidingLearner):

@@ -70,12 +70,12 @@ class ScoreColony:
                 break
         return best
 
-    def pruned(self, terms: list[Term], tariff: Tariff) -> Card:
-        """The best card that these lines, or parts of them, make at this tariff."""
+    def pruned(self, terms: list[Term], tariff: Tariff) -> tuple[Card, Card]:
+        """The card of all these lines, and the best that they or parts of them make at this tariff."""
         chooser = Chooser(self.space, self.loss, self._limits, tariff)
         card = chooser.card(terms)
         pool = list(filter(self._is_allowed, dict.fromkeys([*terms, *self._variations(terms, 1)])))
-        return chooser.recombined(card, pool, np.zeros(len(pool)))[0] if terms else card
+        return card, chooser.recombined(card, pool, np.zeros(len(pool)))[0] if terms else card
 
     def _proposals(self, ground: Ground) -> list[Term]:
         ants = list(self._ants(ground.card))

@@ -33,7 +33,11 @@ def facing_the_few(space: Space, card: Card) -> Card:
         turned = Term((space.opposite(term.tests[0]),))
         rows = space.feature(term)
         is_plain = turned.tests[0].skipped == NO_BIN or space.tops[turned.tests[0].column] <= 3
-        if is_plain and 2 * np.count_nonzero(rows) > len(rows) and np.mean(rows == space.feature(turned)) <= _FEW_BLANKS:
+        if (
+            is_plain
+            and 2 * np.count_nonzero(rows) > len(rows)
+            and np.mean(rows == space.feature(turned)) <= _FEW_BLANKS
+        ):
             terms[position] = turned
             points[:, 0] += points[:, position + 1]
             points[:, position + 1] *= -1

@@ -31,6 +31,10 @@ class Card(NamedTuple):
     fit: Fit
     cost: float  # the loss, and the price of the lines
 
+    @property
+    def size(self) -> int:
+        return sum(term.size for term in self.terms)
+
 
 class Chooser(NamedTuple):
     space: Space

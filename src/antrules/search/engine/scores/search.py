@@ -33,6 +33,7 @@ VISIBLE_SHARE = 0.002  # of all that there is to gain: a line that gains less is
 _LUCK_MARGIN = 1.0
 # What choosing a condition flatters a card by on its own rows, in nats.
 FLATTERY = 3.0
+LUCK = 2.5
 _FEWEST_BINS_FOR_SLOPE = 4
 
 
@@ -95,16 +96,17 @@ class CardSearch:
             card = colony.run(Tariff(luck + _LUCK_MARGIN, luck / 2, _RIDGE), self._rounds())
             visible = VISIBLE_SHARE * (nothing - card.fit.loss) / complexity
             if visible > luck:
-                card = colony.pruned(card.terms, Tariff(visible, visible, _RIDGE))
+                card = colony.pruned(card.terms, Tariff(visible, visible, _RIDGE))[1]
             return self._finished(colony, card)
         price = max(TAUGHT_PRICE, VISIBLE_SHARE * self.lesson.information) / complexity
         colony = self._colony(self._taught, self.lesson.loss, limits)
         card = colony.run(Tariff(price, price, _RIDGE), self._rounds())
-        # If a few lines that the real rows prove do as well as the teacher, the rest would only copy its noise.
+        # If the lines that the real rows prove do as well as the teacher, the others would only copy its noise.
         strict = self._colony(self._real, self.loss, limits)
-        proven = strict.pruned(card.terms, Tariff(luck, luck / 2, _RIDGE))
-        flattery = FLATTERY * sum(term.size for term in proven.terms)
-        if len(proven.terms) < len(card.terms) and proven.fit.loss + flattery <= self.lesson.held_out_loss:
+        whole, proven = strict.pruned(card.terms, Tariff(luck, luck / 2, _RIDGE))
+        n_dropped = whole.size - proven.size
+        is_enough = proven.fit.loss + FLATTERY * proven.size <= self.lesson.held_out_loss
+        if n_dropped > 0 and is_enough and proven.fit.loss - whole.fit.loss <= LUCK * n_dropped:
             strict.history = colony.history
             return self._finished(strict, proven)
         return self._finished(colony, card)
