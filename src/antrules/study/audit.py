@@ -127,11 +127,11 @@ def audit(
     if not isinstance(getattr(learner, "model_", None), Model):
         raise InputError("a report needs one of this package's estimators, after it has been fitted")
     design = design_for(learner, X, y, groups, order, sample_weight)
-    names = protected_columns(learner.model_) if protected is None else as_names(protected)
+    names = _protected(learner.model_, design, protected)
     outside = None
     if test is not None:
         roles = [role if isinstance(role, str) else None for role in (groups, order, sample_weight)]
-        outside = outside_from(learner.model_, as_pandas(X), test, *roles, protected=names)
+        outside = outside_from(learner.model_, as_pandas(X), test, names, *roles)
     notices = [*map(in_python_words, design.table.notices), *design.notices, *findings(learner, design)]
     return audit_by(learner, design, source, notices, outside=outside, protected=names)
 
@@ -148,7 +148,7 @@ def audit_by(
     model = learner.model_
     table = design.table
     seed = int(model.origin.get("seed", 0))
-    protected = protected_columns(model) if protected is None else protected
+    protected = _protected(model, design, protected)
     people = protected_groups(as_frame(table.inputs), protected, table.weights)
     estimated = estimated or estimate_by(learner, design, seed)
     tested_rows = np.concatenate([fit.test.rows for fit in estimated.fits])
@@ -175,6 +175,12 @@ def audit_by(
         values_fingerprint(pd.concat([table.inputs, labels], axis=1)),
         source,
     )
+
+
+def _protected(model: Model, design: Design, asked: Sequence[str] | None) -> list[str]:
+    if asked is not None:
+        return as_names(asked)
+    return [name for name in protected_columns(model) if name in map(str, design.table.inputs.columns)]
 
 
 def findings(learner: Any, design: Design) -> Iterator[str]:

@@ -41,7 +41,7 @@ def grouped(values: pd.Series, weights: Any = None, n_ranges: int = _N_RANGES) -
     known = values.dropna()
     groups: dict[str, Any] = {}
     if values.dtype.kind in "iufM" and known.nunique() > _MOST_GROUPS:
-        for rows in bands(known.rank().to_numpy(np.float64), weights[known.index], n_ranges):
+        for rows in bands(np.asarray(known.rank(), np.float64), weights[known.index], n_ranges):
             part = known.iloc[rows]
             groups[" to ".join(dict.fromkeys(map(category_text, (part.min(), part.max()))))] = part.index
     else:

@@ -1,5 +1,6 @@
 """Which rows belong to each rule of a model."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,11 @@ class RuleRows(NamedTuple):
     rows: list[Positions]
     is_scorecard: bool
     classes: list[int] | None
+
+    @property
+    def named(self) -> Sequence[int | None]:
+        """`classes`, or None for each rule."""
+        return [None] * len(self.rows) if self.classes is None else self.classes
 
     def frame(self) -> pd.DataFrame:
         """Each `rule`, its `conditions` and its `prediction`, which on a scorecard is the text of its points."""

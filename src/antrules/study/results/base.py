@@ -94,7 +94,7 @@ class Results(ABC):
         """For each rule: the `rows` that it decides or matches, and their `rate` with `rate_low` and `rate_high`."""
         if self.rule_rows is None:
             return None
-        named = self.rule_rows.classes or [None] * len(self.rule_rows.rows)
+        named = self.rule_rows.named
         rates = pd.DataFrame(map(self.rate, self.rule_rows.rows, named), columns=list(Rate._fields), dtype=float)
         rates.columns = pd.Index(["rate", "rate_low", "rate_high"])
         return self.rule_rows.frame().join(self._rule_counts(self.rule_rows.rows)).join(rates)

@@ -132,7 +132,11 @@ class Measure(Results):
         return figures
 
     def to_dict(self) -> dict[str, Any]:
-        record = {"name": self.name, **json_figures(value=self.value, baseline=self.baseline), "rows": self.n_rows}
+        record: dict[str, Any] = {
+            "name": self.name,
+            **json_figures(value=self.value, baseline=self.baseline),
+            "rows": self.n_rows,
+        }
         if self.truth.task == AMOUNT:
             record |= json_figures(rmse=self.rmse, mae=self.mae, r2=self.r2)
         if self.survival is not None:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from antrules.errors import listing
 from antrules.study.results import Evaluation, Headline, Measure
+from antrules.study.review.gaps import find_gaps
 from antrules.study.review.peers import REPORTED
 from antrules.study.review.proxies import STRONG_ASSOCIATION
 from antrules.study.tasks import AMOUNT
@@ -23,14 +23,6 @@ _NOTABLE_DROP = 0.03
 _NOTABLE_OPTIMISM = 0.05
 _NOTABLE_MISCALIBRATION = 0.05  # of the rarer outcome's rate, or of the spread of an amount
 _NOTABLE_SHRINKAGE = 1 / 3  # of a rule's distance from the overall rate
-_FAIR_RATIO = 0.8  # the four-fifths rule
-_COMPARED_FIGURES = {
-    "flagged": "The share flagged",
-    "miss_rate": "The share of events missed",
-    "false_alarm_rate": "The rate of false alarms",
-    "error_rate": "The error rate",
-    "mae": "The mean error",
-}
 _DECISION_SETTINGS = ("cutoff", "costs", "min_recall", "min_precision", "max_flagged", "class_weight")
 _MOST_NAMED = 8
 
@@ -61,7 +53,7 @@ def weak_rules(audit: "Audit") -> list[int]:
     if rules is None or audit.training.rule_rows is None or not rules["rows"].any():
         return []
     every_row = np.arange(len(audit.training.folds))
-    named = audit.training.rule_rows.classes or [None] * len(rules)
+    named = audit.training.rule_rows.named
     overall = {each: audit.training.rate(every_row, each).value for each in set(named)}
     claim = rules["rate"] - np.array([overall[each] for each in named])
     # A rule near the overall rate claims little, so it is measured against what a typical rule claims.
@@ -195,9 +187,9 @@ def _calibrated(name: str, results: Evaluation | Measure, rows: str) -> Iterator
     if np.average(excess, weights=bands["rows"]) <= _NOTABLE_MISCALIBRATION * scale:
         yield Check(name, True, f"On {rows}, what is predicted for each band is near what happened.")
         return
-    worst = (excess * bands["rows"]).idxmax()
+    worst = int((excess * bands["rows"]).argmax())
     style = ",.4g" if is_amount else ".1%"
-    gap = f"{bands['predicted'][worst]:{style}} was predicted for one band, and it had {observed[worst]:{style}}"
+    gap = f"{bands['predicted'].iloc[worst]:{style}} was predicted for one band, and it had {observed.iloc[worst]:{style}}"
     yield Check(name, False, f"On {rows}, the {'amounts' if is_amount else 'probabilities'} are off: {gap}.")
 
 
@@ -241,34 +233,11 @@ def _people(audit: "Audit") -> Iterator[Check]:
     by_group = audit.held_out.by_group
     if by_group is None:
         return
-    gaps = [gap for column, figures in by_group.groupby("column", sort=False) for gap in _gaps(str(column), figures)]
+    gaps = list(find_gaps(by_group))
     yield Check("Alike across groups", not gaps, " ".join(gaps) or "No protected group clearly fares worse.")
     strong = audit.proxies[audit.proxies["association"] >= STRONG_ASSOCIATION]
     found = [f"{listing(part['column'])} can stand in for {name!r}." for name, part in strong.groupby("protected")]
     yield Check("No stand-ins", not found, " ".join(found) or "No used column goes closely with a protected one.")
-
-
-def _gaps(column: str, figures: pd.DataFrame) -> Iterator[str]:
-    """The first figure on which two groups clearly differ, and the first group whose risks are off."""
-    for figure, words in _COMPARED_FIGURES.items():
-        known = figures[figures["figure"] == figure].dropna()
-        if known.empty:
-            continue
-        most = known.loc[known["low"].idxmax()]
-        least = known.loc[known["high"].idxmin()]
-        if most["low"] > least["high"] and least["value"] < _FAIR_RATIO * most["value"]:
-            style = ",.4g" if figure == "mae" else ".1%"
-            first = f"{most['value']:{style}} where {column!r} is {most['group']}"
-            yield f"{words} is {first}, and {least['value']:{style}} where it is {least['group']}."
-            break
-    for group, part in figures.groupby("group", sort=False):
-        own = part.set_index("figure")
-        if "predicted_risk" in own.index:
-            risk = own["value"]["predicted_risk"]
-            rate, low, high = own.loc["event_rate", ["value", "low", "high"]]
-            if (risk < low or risk > high) and min(risk, rate) < _FAIR_RATIO * max(risk, rate):
-                yield f"Where {column!r} is {group}, the predicted risk is {risk:.1%} but the rate is {rate:.1%}."
-                break
 
 
 def _figure(found: Headline) -> str:

@@ -32,10 +32,10 @@ def outside_from(
     model: Model,
     training: pd.DataFrame,
     test: Any,
+    protected: Sequence[str],
     group: str | None,
     order: str | None,
     weight: str | None,
-    protected: Sequence[str],
 ) -> Outside:
     """`test` is a pair of inputs and answers, or a table that has both."""
     if isinstance(test, tuple | list) and len(test) == 2:

@@ -33,11 +33,13 @@ _SCORECARDS = {CLASSES: "scorecard", AMOUNT: "scorecard-reg", SURVIVAL: "scoreca
 _LINEAR_NAMES = {CLASSES: "logistic regression", AMOUNT: "linear regression", SURVIVAL: "hazard regression"}
 _LIST_SIZES: tuple[dict[str, Any], ...] = ({"complexity": 0.4}, {}, {"complexity": 2.5})
 _SCORECARD_SIZES: tuple[dict[str, Any], ...] = ({"max_size": 5}, {}, {"complexity": 3.0})
-_SHARES_IN_A_RULE = (0.15, 0.04)  # a list for an amount is sized by the fewest rows that a rule may decide
+# A list for an amount is sized by the fewest rows that a rule may decide. Such broad rules need few rows to learn.
+_SHARES_IN_A_RULE = (0.15, 0.04)
+_ROWS_FOR_BROAD_RULES = 2_000
 # Folds are taken until they test this many rows. The models are compared on the same rows, so that is precise enough.
 _ENOUGH_TESTED = 3_500
 _MOST_TRAINING_ROWS = 30_000
-_BOOSTING = {"max_leaf_nodes": 8, "min_samples_leaf": 10, "max_features": 0.3, "early_stopping": False}
+_BOOSTING = {"max_leaf_nodes": 8, "min_samples_leaf": 10, "max_features": 0.3, "max_bins": 63, "early_stopping": False}
 _N_ROUNDS = 100
 _MOST_TREES = 600  # each class has a tree in every round
 
@@ -60,6 +62,7 @@ class _Peer(NamedTuple):
     shape: str
     learner: Any
     settings: str = ""
+    most_rows: int = _MOST_TRAINING_ROWS
 
 
 def peers_of(learner: Any, design: Design, estimated: Estimate, protected: Sequence[str], seed: int) -> Peers | None:
@@ -68,8 +71,8 @@ def peers_of(learner: Any, design: Design, estimated: Estimate, protected: Seque
     if table.task not in _SCORECARDS or inputs.empty:
         return None
     chosen = _chosen_folds(estimated, is_in_time=design.order is not None)
-    folds = [_sampled(estimated.folds[at], seed) for at in chosen]
-    is_sampled = any(len(estimated.folds[at].training.rows) > _MOST_TRAINING_ROWS for at in chosen)
+    folds = [estimated.folds[at] for at in chosen]
+    is_sampled = any(len(fold.training.rows) > _MOST_TRAINING_ROWS for fold in folds)
     peers = [*_readable_peers(table.task, len(folds[0].training.rows), seed), *_other_peers(design, seed)]
     peers = [peer for peer in peers if not _is_same(peer.learner, learner)]
     fits = _fit_all(peers, folds, design, inputs, thread_count(learner.get_params().get("n_jobs")))
@@ -87,22 +90,25 @@ def _chosen_folds(estimated: Estimate, is_in_time: bool) -> list[int]:
     return sorted(order[: tested.searchsorted(_ENOUGH_TESTED) + 1].tolist())
 
 
-def _sampled(fold: Fold, seed: int) -> Fold:
+def _sampled(fold: Fold, n_rows: int) -> Fold:
     rows, weights = fold.training
-    kept = np.sort(np.random.default_rng(seed).permutation(len(rows))[:_MOST_TRAINING_ROWS])
+    kept = np.sort(np.random.default_rng(0).permutation(len(rows))[:n_rows])
     return Fold(Part(rows[kept], None if weights is None else weights[kept]), fold.test)
 
 
 def _readable_peers(task: str, n_rows: int, seed: int) -> Iterator[_Peer]:
-    wanted = [(SCORECARD, _SCORECARDS[task], settings) for settings in _SCORECARD_SIZES]
+    def peer(shape: str, name: str, settings: dict[str, Any]) -> _Peer:
+        text = ", ".join([name, *(f"{setting}={value:g}" for setting, value in settings.items())])
+        return _Peer(shape, make_learner(name, **settings, random_state=seed, n_jobs=1, progress=False), text)
+
+    if _SCORECARDS[task] in LEARNERS:
+        yield from (peer(SCORECARD, _SCORECARDS[task], settings) for settings in _SCORECARD_SIZES)
     if task == CLASSES:
-        wanted += [(LIST, DEFAULT, settings) for settings in _LIST_SIZES]
-    if task == AMOUNT:
-        wanted += [(LIST, "ant-miner-reg", {"min_cases": math.ceil(share * n_rows)}) for share in _SHARES_IN_A_RULE]
-    for shape, name, settings in wanted:
-        if name in LEARNERS:
-            text = ", ".join([name, *(f"{setting}={value:g}" for setting, value in settings.items())])
-            yield _Peer(shape, make_learner(name, **settings, random_state=seed, n_jobs=1, progress=False), text)
+        yield from (peer(LIST, DEFAULT, settings) for settings in _LIST_SIZES)
+    for share in _SHARES_IN_A_RULE if task == AMOUNT else ():
+        found = peer(LIST, "ant-miner-reg", {"min_cases": math.ceil(share * min(n_rows, _ROWS_FOR_BROAD_RULES))})
+        sampled = f", on {_ROWS_FOR_BROAD_RULES:,} rows" if n_rows > _ROWS_FOR_BROAD_RULES else ""
+        yield found._replace(settings=found.settings + sampled, most_rows=_ROWS_FOR_BROAD_RULES)
 
 
 def _other_peers(design: Design, seed: int) -> list[_Peer]:
@@ -137,9 +143,10 @@ def _fit_all(
     libraries = ThreadpoolController()
 
     def fit(job: tuple[_Peer, Fold]) -> FoldResult | None:
+        peer, fold = job
         with libraries.limit(limits=1, user_api="openmp"):  # this limit is each thread's own
             try:
-                return fit_fold(job[0].learner, design.table, job[1], inputs)
+                return fit_fold(peer.learner, design.table, _sampled(fold, peer.most_rows), inputs)
             except ValueError:
                 return None
 

@@ -91,7 +91,7 @@ def _rules(
                 rows = tested.rows[nearest]
                 held_out[rule].append(pooled[rows] if likeness[rule, nearest] > 0 else np.delete(pooled, rows))
     results = estimated.results
-    pairs = zip(map(np.concatenate, held_out), own.classes or [None] * len(held_out), strict=True)
+    pairs = zip(map(np.concatenate, held_out), own.named, strict=True)
     rates = [(results.sample.weights[rows].sum(), *results.rate(rows, named)) for rows, named in pairs]
     columns = ["held_out_rows", "held_out_rate", "held_out_low", "held_out_high"]
     return pd.DataFrame(rates, columns=columns, dtype=float).assign(recurs=recurs)
@@ -120,8 +120,8 @@ def _conditions(model: Model, refits: Sequence[Model], sample: pd.DataFrame, wei
                 if closeness[at, nearest] >= _SAME_CONDITION or other_tests[nearest] == tests[at]:
                     matches[at].append(other_tests[nearest])
         for test, same in zip(tests, matches, strict=True):
-            cuts = sorted(filter(_is_cut, same if _is_cut(test) else ()), key=lambda other: other.cut) or [None]
-            found.append((column, test, len(same), cuts[0], cuts[-1]))
+            cuts = sorted(filter(_is_cut, same if _is_cut(test) else ()), key=lambda other: other.cut)
+            found.append((column, test, len(same), *((cuts[0], cuts[-1]) if cuts else (None, None))))
     return pd.DataFrame(found, columns=["column", "condition", "recurs", "lowest", "highest"], dtype=object)
 
 
