@@ -189,6 +189,8 @@ def _recorded(value: Any) -> Any:
     """A setting as a JSON value."""
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, set):
+        return sorted(map(str, value))
     if isinstance(value, Mapping):
         return {str(key): _recorded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -14,6 +14,7 @@ from antrules.data.schema import Label
 from antrules.data.splits import Dealer
 from antrules.errors import InputError, listing
 from antrules.io.engines.base import stays_in_place
+from antrules.model.decisions.costs import cost_matrix
 from antrules.model.in_place import pushdown
 from antrules.study.answers import Truth, as_answers, predict, read_truth
 from antrules.study.intervals import Sample
@@ -102,7 +103,7 @@ def as_model_asks(results: Evaluation | Measure, model: Any) -> Evaluation | Mea
     known = getattr(model, "classes", ())
     if len(known) != 2:
         return results
-    event = getattr(model, "event", getattr(getattr(model, "outcome", None), "event", None))
+    event = getattr(model, "event", None)
     if event is None:
         totals = results.confusion.sum(axis=1)
         event = int(totals[1] <= totals[0])
@@ -110,4 +111,10 @@ def as_model_asks(results: Evaluation | Measure, model: Any) -> Evaluation | Mea
 
 
 def _costs(model: Any, event: int) -> tuple[float, float] | None:
-    return None
+    """Those of a miss and of a false alarm, among the settings that the model was fitted with."""
+    given = getattr(model, "origin", {}).get("settings", {}).get("costs")
+    try:
+        matrix = None if given is None else cost_matrix(model.target, given)
+    except InputError:  # they were given in a form that a model's file does not keep
+        return None
+    return None if matrix is None else (float(matrix[event, 1 - event]), float(matrix[1 - event, event]))

@@ -144,7 +144,11 @@ def _cutoffs(results: Evaluation, risk: Risk) -> Cells:
         "Cost per 100 rows": lambda row: f"{100 * row.cost:,.1f}",
     }
     costs = f"a missed event costs {amount(miss)} and a false alarm {amount(alarm)}"
-    note = f"As the model was told, {costs}." if risk.costs else f"The model names no costs, so here {costs}."
+    note = (
+        f"By the costs that the model was fitted with, {costs}."
+        if risk.costs
+        else f"The model names no costs, so here {costs}."
+    )
     note += " Precision is the share of flagged rows that have the event."
     return _cells("What each cut-off would flag, catch and cost", pd.DataFrame([own, nobody, *others]), columns, note)
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from antrules.data.dataset import group_numbers
+from antrules.data.metrics import auc_pairs, concordant_pairs
 from antrules.monitoring.drift.chance import rate_p_value
 from antrules.study.answers import Predictions, Truth
-from antrules.study.metrics import auc_pairs, concordant_pairs
 from antrules.study.tasks import AMOUNT, SURVIVAL
 
 Floats = NDArray[np.float64]

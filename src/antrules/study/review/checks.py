@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from antrules.errors import listing
+from antrules.learners.priced.deciding import DECISION_SETTINGS
 from antrules.study.results import Evaluation, Headline, Measure
 from antrules.study.review.gaps import find_gaps
 from antrules.study.review.peers import REPORTED
@@ -23,7 +24,6 @@ _NOTABLE_DROP = 0.03
 _NOTABLE_OPTIMISM = 0.05
 _NOTABLE_MISCALIBRATION = 0.05  # of the rarer outcome's rate, or of the spread of an amount
 _NOTABLE_SHRINKAGE = 1 / 3  # of a rule's distance from the overall rate
-_DECISION_SETTINGS = ("cutoff", "costs", "min_recall", "min_precision", "max_flagged", "class_weight")
 _MOST_NAMED = 8
 
 
@@ -37,7 +37,19 @@ class Check(NamedTuple):
 
 
 def run_checks(audit: "Audit") -> tuple[Check, ...]:
-    steps = (_baseline, _leaks, _test_table, _decisions, _evidence, _optimism, _calibration, _rules, _price, _people)
+    steps = (
+        _baseline,
+        _leaks,
+        _test_table,
+        _decisions,
+        _need,
+        _evidence,
+        _optimism,
+        _calibration,
+        _rules,
+        _price,
+        _people,
+    )
     return tuple(check for step in steps for check in step(audit))
 
 
@@ -127,7 +139,7 @@ def _decisions(audit: "Audit") -> Iterator[Check]:
     decided = results.decisions
     outcome = f"It flags {decided['flagged']:.1%} of the rows and catches {decided['recall']:.1%} of the events"
     settings = audit.model.origin.get("settings", {})
-    if any(settings.get(setting) is not None for setting in _DECISION_SETTINGS):
+    if any(settings.get(setting) is not None for setting in (*DECISION_SETTINGS, "class_weight")):
         figures = results.group_figures()
         passed = 1 - figures["miss_rate"].high > figures["false_alarm_rate"].high
         yield Check(name, passed, f"{outcome}, which is {'' if passed else 'not clearly '}better than chance.")
@@ -136,6 +148,29 @@ def _decisions(audit: "Audit") -> Iterator[Check]:
     else:
         text = f"{outcome}, and is not clearly more accurate than always giving the commoner class."
         yield Check(name, False, text + " To act on its risks, choose a cut-off." * beats_baseline(results))
+
+
+def _need(audit: "Audit") -> Iterator[Check]:
+    """Whether the recall, precision or share flagged that the user asked for is reached on unseen rows."""
+    settings = audit.model.origin.get("settings", {})
+    results = audit.test or audit.held_out
+    if not isinstance(results, Evaluation) or results.risk is None:
+        return
+    is_event = results.risk.is_event
+    is_flagged = results.predictions.values == results.event
+    rates = {
+        "min_recall": results.sample.take(is_event).rate(is_flagged[is_event]),
+        "min_precision": results.sample.take(is_flagged).rate(is_event[is_flagged]),
+        "max_flagged": results.sample.rate(is_flagged),
+    }
+    for name, rate in rates.items():
+        if (asked := settings.get(name)) is not None:
+            passed = rate.low <= asked if name == "max_flagged" else rate.high >= asked
+            rows = "test" if audit.test else "held-out"
+            given = "flags none of them" if math.isnan(rate.value) else f"gives {rate.value:.1%}"
+            yield Check(
+                "Meets the request", passed, f"{name} is {asked:.1%}, and on the {rows} rows the model {given}."
+            )
 
 
 def _evidence(audit: "Audit") -> Iterator[Check]:

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from antrules.data.splits import Fold, Part
 from antrules.kernels.threads import thread_count, threaded_map
-from antrules.learners.registry import DEFAULT, LEARNERS, make_learner
+from antrules.learners.registry import DEFAULT, make_learner
 from antrules.study.contenders import with_encoding
 from antrules.study.design import Design
 from antrules.study.estimate import Estimate, pooled_results
@@ -32,7 +32,7 @@ BOOSTING = "boosted trees"
 _SCORECARDS = {CLASSES: "scorecard", AMOUNT: "scorecard-reg", SURVIVAL: "scorecard-survival"}
 _LINEAR_NAMES = {CLASSES: "logistic regression", AMOUNT: "linear regression", SURVIVAL: "hazard regression"}
 _LIST_SIZES: tuple[dict[str, Any], ...] = ({"complexity": 0.4}, {}, {"complexity": 2.5})
-_SCORECARD_SIZES: tuple[dict[str, Any], ...] = ({"max_size": 5}, {}, {"complexity": 3.0})
+_SCORECARD_SIZES: tuple[dict[str, Any], ...] = ({"max_size": 5}, {}, {"max_size": 30, "complexity": 2.0})
 # A list for an amount is sized by the fewest rows that a rule may decide. Such broad rules need few rows to learn.
 _SHARES_IN_A_RULE = (0.15, 0.04)
 _ROWS_FOR_BROAD_RULES = 2_000
@@ -40,6 +40,7 @@ _ROWS_FOR_BROAD_RULES = 2_000
 _ENOUGH_TESTED = 3_500
 _MOST_TRAINING_ROWS = 30_000
 _BOOSTING = {"max_leaf_nodes": 8, "min_samples_leaf": 10, "max_features": 0.3, "max_bins": 63, "early_stopping": False}
+_INCIDENTAL = ("n_jobs", "progress", "random_state", "protected")
 _N_ROUNDS = 100
 _MOST_TREES = 600  # each class has a tree in every round
 
@@ -101,8 +102,7 @@ def _readable_peers(task: str, n_rows: int, seed: int) -> Iterator[_Peer]:
         text = ", ".join([name, *(f"{setting}={value:g}" for setting, value in settings.items())])
         return _Peer(shape, make_learner(name, **settings, random_state=seed, n_jobs=1, progress=False), text)
 
-    if _SCORECARDS[task] in LEARNERS:
-        yield from (peer(SCORECARD, _SCORECARDS[task], settings) for settings in _SCORECARD_SIZES)
+    yield from (peer(SCORECARD, _SCORECARDS[task], settings) for settings in _SCORECARD_SIZES)
     if task == CLASSES:
         yield from (peer(LIST, DEFAULT, settings) for settings in _LIST_SIZES)
     for share in _SHARES_IN_A_RULE if task == AMOUNT else ():
@@ -130,10 +130,10 @@ def _other_peers(design: Design, seed: int) -> list[_Peer]:
 
 
 def _is_same(first: Any, second: Any) -> bool:
-    if type(first) is not type(second):
-        return False
-    incidental = {"n_jobs": None, "progress": False, "random_state": None}
-    return repr(clone(first).set_params(**incidental)) == repr(clone(second).set_params(**incidental))
+    def settings(learner: Any) -> str:
+        return repr({name: value for name, value in learner.get_params().items() if name not in _INCIDENTAL})
+
+    return type(first) is type(second) and settings(first) == settings(second)
 
 
 def _fit_all(
