@@ -15,7 +15,7 @@ from joblib.hashing import NumpyHasher
 
 _PACKAGE = Path(__file__).parent.parent
 _FOLDERS = ("data", "model", "kernels", "search", "learners", "study/results")
-_SCORING_CODE = ("answers", "contenders", "folds", "intervals", "metrics", "scores", "tables")
+_SCORING_CODE = ("answers", "contenders", "folds", "intervals", "scores", "tables")
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
