@@ -20,7 +20,7 @@ SAVED = Path(__file__).parents[1] / "product" / "saved_models" / "format-1"
 DEBT = "debt (%)"
 
 
-@pytest.fixture(scope="module", params=["antrules"])
+@pytest.fixture(scope="module", params=["antrules", "scorecard"])
 def model(request):
     table = loans(2000).drop(columns="customer_id")
     return antrules.make_learner(request.param, random_state=0).fit(table.iloc[:, :-1], table["outcome"]).model_
@@ -39,6 +39,7 @@ def test_psi_matches_a_worked_example():
     # The rules hold 80% and 20%, and then 70% and 30%: 0.013353 + 0.040547
     assert results.psi == pytest.approx(0.053900, abs=1e-6)
     assert psi([50, 50, 0], [100, 0, 0]) == pytest.approx(0.5 * math.log(2) + 0.495 * math.log(100))
+    assert psi([9999, 1], [10, 0]) < 1e-6
 
 
 def test_the_tests_match_scipy():

@@ -28,7 +28,7 @@ class _Measure(NamedTuple):
     name: str
     old: float
     new: float
-    shares: Floats
+    shares: NDArray[Any]
     is_loss: bool = False
     exact_p_value: float | None = None
 
@@ -71,8 +71,8 @@ def _measures(truth: Truth, old: Predictions, new: Predictions, units: NDArray[A
     is_right = new.values == truth.values
     accuracy = _mean("accuracy", was_right * 1.0, is_right * 1.0, units=units)
     if len(accuracy.shares) == len(units):  # McNemar's exact test
-        lost = np.count_nonzero(was_right & ~is_right)
-        gained = np.count_nonzero(is_right & ~was_right)
+        lost = int((was_right & ~is_right).sum())
+        gained = int((is_right & ~was_right).sum())
         accuracy = accuracy._replace(exact_p_value=rate_p_value(lost, 1, gained, 1))
     yield accuracy
     assert old.scores is not None and new.scores is not None

@@ -8,7 +8,7 @@ from scipy.special import betainc, chdtrc
 
 Floats = NDArray[np.float64]
 
-# The index would be infinite for a bin that is empty in one sample.
+# The index would be infinite for a bin that is empty in one sample. It adds nothing if the bin was due less.
 _ROWS_IF_EMPTY = 0.5
 # The usual condition for Pearson's test.
 _FEWEST_EXPECTED = 5
@@ -21,7 +21,8 @@ def psi(training: ArrayLike, new: ArrayLike) -> float:
     if not totals.all():
         return math.nan
     counts = counts[:, counts.any(axis=0)]
-    before, after = np.where(counts > 0, counts, _ROWS_IF_EMPTY) / totals
+    shares = counts / totals
+    before, after = np.where(counts > 0, shares, np.minimum(_ROWS_IF_EMPTY / totals, shares[::-1]))
     return float(((after - before) * np.log(after / before)).sum())
 
 

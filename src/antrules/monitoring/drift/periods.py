@@ -64,7 +64,7 @@ class Periods:
 
     def merged(self, counts: pd.DataFrame) -> pd.DataFrame:
         """The counts with one row for each key that has any."""
-        counts = counts[counts.to_numpy().any(axis=1)]
+        counts = counts.iloc[np.flatnonzero(counts.to_numpy().any(axis=1))]
         keys = counts.index.to_numpy(object, copy=True)
         is_number = np.array([isinstance(key, float) for key in keys], bool)
         keys[is_number] = self._gathered(keys[is_number].astype(np.float64)).tolist()
