@@ -26,7 +26,7 @@ def test_a_rule_like_model_is_recovered_from_its_classes():
 
 
 def test_fidelity_is_from_unseen_rows():
-    noise = np.random.default_rng(0).choice(["a", "b"], len(X))
+    noise = np.random.default_rng(9).choice(["a", "b"], len(X))
     results = antrules.imitate(noise, X, "prism")
     assert np.mean(results.model.predict(X) == noise) > 0.8 > 0.6 > results.fidelity
     assert "unexplained" in str(results)

@@ -50,9 +50,8 @@ def test_a_printed_scorecard_is_watched_by_its_lines(fitted):
     written = from_text(model.to_text())
     X, y = cases(task, 3000, 1)
     assert not antrules.monitor(written, X, y).alerts
-    assert "stopped" in [
-        alert.kind for alert in antrules.monitor(written, X.assign(age=X["age"] / 100, smoker="no")).alerts
-    ]
+    dead = antrules.monitor(written, X.assign(age=np.nan, smoker=None))
+    assert [alert.subject for alert in dead.alerts if alert.kind == "stopped"] == list(range(1, model.n_rules + 1))
 
 
 def test_a_fuller_scorecard_is_shown_to_be_better(fitted):
@@ -69,7 +68,7 @@ def test_a_fuller_scorecard_is_shown_to_be_better(fitted):
 def test_moved_points_and_slopes_are_matched():
     def card(end, points):
         return from_text(
-            f"""Scorecard for cost. Add up every line that matches.
+            f"""Regression scorecard for cost. Add up every line that matches.
             Start at 100.
             1. ALWAYS +2 for each unit of age from 30 to {end}  [rows: 9]
             2. IF smoker = yes THEN +{points}  [rows: 5]

@@ -43,11 +43,8 @@ def hot_spots(
 
     Given signed `errors`, they are instead the groups that lean to one side, if any do.
     """
-    signals = [] if errors is None else [[errors, -errors]]
-    for tried in (*signals, [measures["gap"]]):
-        by_column = ([spot for each in tried if (spot := _hottest(*column, each))] for column in columns)
-        if found := [max(spots, key=lambda spot: spot[0]) for spots in by_column if spots]:
-            break
+    found = [] if errors is None else [spot for column in columns if (spot := _hottest(*column, errors, True))]
+    found = found or [spot for column in columns if (spot := _hottest(*column, measures["gap"], False))]
     found.sort(key=lambda spot: -spot[0])
     rows = [
         [text, int(is_inside.sum()), *(float(each[is_inside].mean()) for each in measures.values())]
@@ -56,22 +53,27 @@ def hot_spots(
     return pd.DataFrame(rows, columns=["where", "rows", *measures])
 
 
-def _hottest(column: Column, values: Values, gaps: NDArray[Any]) -> tuple[float, str, NDArray[np.bool_]] | None:
+def _hottest(
+    column: Column, values: Values, gaps: NDArray[Any], is_signed: bool
+) -> tuple[float, str, NDArray[np.bool_]] | None:
     bins = bins_of(column, values)
     cells = bins.cells(column, values)
-    sizes = np.bincount(cells, minlength=bins.n_cells)
-    excesses = np.bincount(cells, gaps - gaps.mean(), bins.n_cells)
-    spread = float(gaps.std())
+    centred = gaps - gaps.mean()
+    sums = np.array([np.bincount(cells, centred**power, bins.n_cells) for power in range(3)])
+    variance = float(gaps.var())
+    # When one group leans, the rest lean a little the other way, and are no finding of their own.
+    most_rows = len(gaps) // 2 if is_signed else len(gaps) - 1
     runs = [(cell, cell) for cell in range(bins.n_cells)]
     if column.is_continuous:
         runs += [(first, last) for last in range(len(bins.rows)) for first in range(last)]
 
     def standing(run: tuple[int, int]) -> float:
-        inside = slice(run[0], run[1] + 1)
-        size = sizes[inside].sum()
-        if not (spread and COMMON_ROWS <= size < len(gaps)):
+        size, excess, squares = sums[:, run[0] : run[1] + 1].sum(axis=1).tolist()
+        if not (variance and COMMON_ROWS <= size <= most_rows):
             return 0.0
-        return float(excesses[inside].sum() / spread / math.sqrt(size * (1 - size / len(gaps))))
+        # A few large gaps must not make a group stand out, so its own variance counts if it is larger.
+        error = math.sqrt(max(variance, squares / size - (excess / size) ** 2) * size * (1 - size / len(gaps)))
+        return (abs(excess) if is_signed else excess) / error
 
     best = max(runs, key=standing)
     if standing(best) < _STANDING_OUT:

@@ -33,6 +33,8 @@ _NOTABLE_ODDS = 1.25
 _NOTABLE_ERRORS = 0.2  # of the model's typical error
 # Rules were chosen for looking good on the training rows, so a rate may slip by this many of its standard errors.
 _OPTIMISM = 1.5
+# If nothing shows how many training rows there were, the largest rule is taken to have held at least this share.
+_SHARE_IF_UNKNOWN = 0.1
 
 _CHECKS_OF_A_COLUMN = 4
 _OTHER = -2
@@ -134,9 +136,13 @@ class Checks:
         before = self._plan.rule_rows
         if before is None or not len(before):
             return math.nan
-        ratios = (before + 0.5) / (self._rule_rows + 0.5)
+        is_firing = (self._rule_rows > 0) & (before > 0)
+        if not is_firing.any():
+            return float(before.max() / _SHARE_IF_UNKNOWN)
+        sizes = before[is_firing]
+        ratios = sizes / self._rule_rows[is_firing]
         order = ratios.argsort()
-        typical = order[before[order].cumsum().searchsorted(before.sum() / 2)]
+        typical = order[sizes[order].cumsum().searchsorted(sizes.sum() / 2)]
         return float(max(before.max(), ratios[typical] * self.n_rows))
 
     def _has_shifted(self, before: Floats, new: Floats) -> bool:
@@ -197,8 +203,10 @@ class Checks:
         total = self._n_training
         for number, (before, after) in enumerate(zip(self._plan.rule_rows, self._rule_rows, strict=True), 1):
             if not after and self._has_moved(before, total, after, 0, 1):
-                message = f"Rule {number} has stopped firing. It held {percent(before / total)} of the training rows."
-                yield Alert("stopped", number, message)
+                held = percent(before / total) if self._plan.n_training else amount(before)
+                yield Alert(
+                    "stopped", number, f"Rule {number} has stopped firing. It held {held} of the training rows."
+                )
             elif self._has_moved(before, total, after, _NOTABLE_SHARE, _NOTABLE_RULE_RATIO):
                 yield Alert("share", number, f"Rule {number} holds {self._against(before, total, after)}.")
 

@@ -78,6 +78,8 @@ def plan_for(model: Model) -> Plan:
     notices = [] if profile else [_NO_PROFILE]
     if rule_rows is None:
         notices.append(f"The rules of this {model.kind} model have no counts of rows that new rows can be set against.")
+    elif n_training is None and len(rule_rows):
+        notices.append("These rules do not say how many training rows there were, so the shares before are estimates.")
     has_rates = model.task in ("classes", "amount", "survival") and (is_scorecard(model) or one_rule_decides(model))
     return Plan(model, columns, score, rule_rows, n_training, has_rates and rule_rows is not None, tuple(notices))
 
