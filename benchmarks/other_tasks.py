@@ -121,7 +121,7 @@ def hierarchy_race(path: Path, train: tuple, test: tuple, start: int, options: a
         with split_arff(plain, left_out) as files:
             output, seconds = myra_output(options.myra, "HierarchicalMultiLabelAntMiner", *files, 1, options.limit)
     inputs, answers = train[0][~left_out], train[1][~left_out]
-    learner, own_seconds = timed_fit("hm-ant-miner", inputs, answers)
+    learner, own_seconds = timed_fit("hm-ant-miner", inputs, answers, polish=False)
     result = {"ours on an eighth": learner.score(*test), "speed-up": seconds / own_seconds}
     if rules := re.findall(r"(?m)^IF (.*) THEN", output):
         known, seen, unseen = learner.presence(answers), first_matches(rules, inputs), first_matches(rules, test[0])
