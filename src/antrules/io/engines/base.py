@@ -100,7 +100,7 @@ class Engine(ABC):
         try:
             yield
         except InputError as error:
-            raise InputError(f"{self.name}: {str(error).removeprefix(f'{self.name}: ')}") from None
+            raise type(error)(f"{self.name}: {str(error).removeprefix(f'{self.name}: ')}") from None
 
     def quoted(self, name: str) -> str:
         return quoted(name, self.dialect)

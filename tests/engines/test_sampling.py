@@ -1,0 +1,88 @@
+"""The sample, and the counting of every kind of model."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from antrules import AntRulesClassifier, evaluate, load, make_learner, open_table
+from antrules.data.dataset import make_dataset
+from antrules.data.weights import weigh
+from antrules.model.profile import profile_of
+from antrules.pushdown import learning, sums
+from antrules.pushdown.learning import sampled
+
+
+def sample_of(rows, size, seed=0):
+    with open_table(pa.Table.from_pandas(rows), sample=size) as source:
+        return sampled(source, ["y"], "classes", seed)
+
+
+def rounded(record):
+    return json.loads(json.dumps(record), parse_float=lambda text: f"{float(text):.7g}")
+
+
+def test_rare_classes_are_favoured_and_weights_restore_the_shares():
+    random = np.random.default_rng(0)
+    labels = random.permutation(np.repeat(["common", "rare", "tiny", None], [150_000, 300, 3, 49_697]))
+    rows = pd.DataFrame({"x": np.arange(len(labels)), "y": labels})
+    sample = sample_of(rows, 5000)
+    drawn = sample.frame["y"].value_counts()
+    assert drawn["tiny"] == 3 and drawn["rare"] > 150 and 4800 < drawn.sum() < 5200
+    totals = pd.Series(sample.weights).groupby(sample.frame["y"], observed=True).sum()
+    assert totals.to_dict() == pytest.approx({"common": 150_000, "rare": 300, "tiny": 3}, rel=0.1)
+    assert sample_of(rows, 5000).frame.equals(sample.frame)
+    assert len(set(sample_of(rows, 5000, seed=1).frame["x"]) & set(sample.frame["x"])) < 1000
+
+
+def test_identical_rows_are_drawn_singly_and_are_no_more_evidence_than_their_number():
+    positions = np.arange(100_000)
+    rows = pd.DataFrame({"a": positions % 5, "b": positions // 5 % 4, "y": positions // 20 % 2})
+    sample = sample_of(rows, 2000)
+    assert sample.frame.value_counts().between(35, 65).sum() == 40
+    evidence = weigh(make_dataset(sample.frame[["a", "b"]], sample.frame["y"], sample.weights))
+    assert evidence.weights.sum() == pytest.approx(len(sample.frame), rel=0.01)
+
+
+def test_the_profile_has_the_shares_of_the_table(table):
+    with open_table(pa.Table.from_pandas(table.drop(columns="row_id")), sample=1000) as source:
+        model = AntRulesClassifier(random_state=0).fit(source, "outcome").model_
+    profile = profile_of(model)
+    assert profile.rules[-1] / profile.n_rows == pytest.approx(sum(model.rules[-1].counts) / len(table), abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["ant-miner-unordered", "c45", "ant-miner-reg", "scorecard", "scorecard-reg"])
+def test_every_kind_is_counted_exactly(name, table):
+    rows = table.drop(columns=["row_id", "opened"])
+    learner = make_learner(name, random_state=0)
+    if learner.task == "amount":
+        noise = np.random.default_rng(0).normal(size=len(rows))
+        rows["outcome"] = 1e6 + 9 * (rows["outcome"] == "bad") + rows["age"].clip(30, 60) + noise
+    with open_table(pa.Table.from_pandas(rows), sample=400) as source:
+        model = learner.fit(source, "outcome").model_
+        results = evaluate(model, source, "outcome").to_dict()
+    assert model.n_conditions and model == model.recount(rows, rows["outcome"])
+    assert rounded(results) == rounded(evaluate(model, rows, rows["outcome"]).to_dict())
+
+
+def test_the_counts_add_up_the_tables_own_weights(antrules, store, table):
+    rows = table.assign(weight=table["age"] % 3)
+    antrules("fit", store("parquet", rows), "--sample", "1000", "--weight", "weight", "--folds", "0", "-o", "m.json")
+    model = load("m.json")
+    assert model == model.recount(rows, rows["outcome"], rows["weight"])
+
+
+def test_groups_stay_together_in_the_estimate(antrules, store, table):
+    folder = store("parquet", table.assign(row_id=table["row_id"] // 10))
+    printed = json.loads(antrules("fit", folder, "--sample", "600", "--group", "row_id", "--json").out)
+    assert "keeping each 'row_id' together" in printed["held_out"]["method"]
+
+
+@pytest.mark.parametrize("name", ["antrules", "c45"])
+def test_counts_that_cannot_be_exact_say_so(antrules, store, table, monkeypatch, name):
+    monkeypatch.setattr(sums, "MOST_GROUPS", 2)
+    monkeypatch.setattr(learning, "_MOST_FETCHED_CELLS", 2)
+    printed = antrules("fit", store("parquet", table), "--sample", "500", "--algorithm", name, "--folds", "0")
+    assert "estimates from the sample" in printed.err
