@@ -1,5 +1,6 @@
 """One table with planted rules, and the same table in each kind of engine."""
 
+import json
 import os
 import secrets
 import sqlite3
@@ -34,6 +35,11 @@ def applicants(n_rows, seed=0):
     is_bad = (table[DEBT] > 0.8) & (table["home"] == "tenant's")
     is_bad |= (table["opened"] > "2022-06-01") & ~table["insured"] & (table["age"] <= 50)
     return table.assign(outcome=np.where(is_bad ^ (random.random(n_rows) < 0.01), "bad", "good"))
+
+
+def rounded(record):
+    """Sums in another order differ in their last digits."""
+    return json.loads(json.dumps(record), parse_float=lambda text: f"{round(float(text), 12) + 0.0:.7g}")
 
 
 def server_url(kind, database, password=""):

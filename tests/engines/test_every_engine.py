@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from stored_tables import DATABASES, execute
+from stored_tables import DATABASES, execute, rounded
 
 import antrules as library
 from antrules import load, read_table
@@ -30,11 +30,13 @@ def test_a_sample_is_searched_and_every_row_is_counted(antrules, place, table):
     assert held_out["accuracy"] > 0.96
 
 
-def test_the_engine_evaluates_and_recounts_as_a_file_is(antrules, place, table):
+def test_the_engine_counts_what_is_counted_in_a_file(antrules, place, table):
     table.to_parquet("table.parquet")
-    in_file, in_engine = (antrules("evaluate", "model.json", data, "--json").out for data in ("table.parquet", place))
-    in_file, in_engine = (json.loads(text, parse_float=lambda x: round(float(x), 9)) for text in (in_file, in_engine))
-    assert in_engine == in_file
+    for command in (["evaluate"], ["monitor"], ["monitor", "--order", "opened"], ["monitor", "--order", "home"]):
+        status = int("--order" in command)  # the rules test both columns, so their periods differ
+        printed = (antrules(*command, "model.json", data, "--json", status=status) for data in ("table.parquet", place))
+        in_file, in_engine = (rounded(json.loads(each.out)) for each in printed)
+        assert in_engine == in_file
     assert antrules("recount", "model.json", place).out == antrules("recount", "model.json", "table.parquet").out
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from stored_tables import rounded
 
-from antrules import AntRulesClassifier, evaluate, load, make_learner, open_table
+from antrules import AntRulesClassifier, evaluate, load, make_learner, monitor, open_table
 from antrules.data.dataset import make_dataset
 from antrules.data.weights import weigh
 from antrules.model.profile import profile_of
@@ -18,10 +19,6 @@ from antrules.pushdown.learning import sampled
 def sample_of(rows, size, seed=0):
     with open_table(pa.Table.from_pandas(rows), sample=size) as source:
         return sampled(source, ["y"], "classes", seed)
-
-
-def rounded(record):
-    return json.loads(json.dumps(record), parse_float=lambda text: f"{float(text):.7g}")
 
 
 def test_rare_classes_are_favoured_and_weights_restore_the_shares():
@@ -63,6 +60,9 @@ def test_every_kind_is_counted_exactly(name, table):
     with open_table(pa.Table.from_pandas(rows), sample=400) as source:
         model = learner.fit(source, "outcome").model_
         results = evaluate(model, source, "outcome").to_dict()
+    later = rows.assign(outcome=rows["outcome"].where(rows["age"] != 40), day=table["opened"].where(rows["age"] != 41))
+    watched = monitor(model, open_table(pa.Table.from_pandas(later)), "outcome", order="day")
+    assert rounded(watched.to_dict()) == rounded(monitor(model, later, later["outcome"], order="day").to_dict())
     assert model.n_conditions and model == model.recount(rows, rows["outcome"])
     assert rounded(results) == rounded(evaluate(model, rows, rows["outcome"]).to_dict())
 

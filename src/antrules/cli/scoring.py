@@ -46,7 +46,7 @@ def checked_tally(
     """The counts of a labelled table, its unseen categories, and the notices about it."""
     from antrules.pushdown.tally import tally
 
-    counted = tally(model, engine, targets, options=read_options(reading))
+    counted = tally(model, engine, targets, options=read_options(reading), with_unseen=True)
     unseen = UnseenCategories(model.schema, model.used_columns)
     with counting_blanks(model, allowed) as blanks:
         counted.oddities.add_to(blanks, unseen)

@@ -42,4 +42,6 @@ def naming_source(data: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source_name(data)}: {error}") from None
+        name = source_name(data)
+        is_named = f"{name}: " in str(error)
+        raise InputError(str(error) if is_named else f"{name}: {error}") from None

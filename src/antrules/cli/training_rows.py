@@ -66,7 +66,7 @@ class LargeTable:
             others = [roles.group, roles.order, roles.weight]
             asked: list[str | None] = [*targets] or [None]
             names = [name for target in asked for name in target_columns(columns, target, roles.duration, others)]
-            sample = sampled(engine, names, task, seed, roles.weight, self.ignore, self.categorical, self.options)
+            sample = sampled(engine, names, task, seed, roles.weight, self.ignore, self.categorical, **self.options)
             frame = sample.frame.drop(columns=[roles.weight] if roles.weight and roles.weight not in use else [])
             frame = frame.assign(**{_WEIGHT: sample.weights})
             table = prepare(frame, self.data.name, task, targets, use, replace(roles, weight=_WEIGHT))

@@ -1,6 +1,5 @@
 """The checks for new blanks and unseen categories, as sums that an engine can work out."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,6 +12,9 @@ from antrules.io.engines.base import Engine
 from antrules.model.base import Model
 from antrules.model.conditions import Condition, Operator
 from antrules.pushdown.sums import ROWS, grouped_sums
+
+_BLANK = "blank "
+_UNSEEN = "unseen "
 
 
 class Oddities(NamedTuple):
@@ -30,20 +32,25 @@ class Oddities(NamedTuple):
             unseen.n_rows.update({name: count for name, count in self.unseen.items() if count})
 
 
-def oddity_sums(model: Model) -> dict[str, Formula]:
+def oddity_sums(model: Model, with_unseen: bool) -> dict[str, Formula]:
+    """Blanks are counted only where training had none."""
     sums: dict[str, Formula] = {}
     for column in (model.schema[name] for name in model.used_columns):
-        sums[f"blank {column.name}"] = When([Condition(column.name, Operator.IS_MISSING)], 1)
-        if column.kind in (Kind.CATEGORY, Kind.ORDERED) and column.categories:
-            sums[f"unseen {column.name}"] = When([Condition(column.name, Operator.NOT_IN, column.categories)], 1)
+        if column.had_blanks is False:
+            sums[_BLANK + column.name] = When([Condition(column.name, Operator.IS_MISSING)], 1)
+        if with_unseen and column.kind in (Kind.CATEGORY, Kind.ORDERED) and column.categories:
+            sums[_UNSEEN + column.name] = When([Condition(column.name, Operator.NOT_IN, column.categories)], 1)
     return sums
 
 
-def oddities_in(figures: pd.DataFrame, names: Iterable[str]) -> Oddities:
-    totals = figures.sum()
-    blank = {name: int(totals[f"blank {name}"]) for name in names}
-    return Oddities(int(totals[ROWS]), blank, {name: int(totals.get(f"unseen {name}", 0)) for name in blank})
+def oddities_in(figures: pd.DataFrame) -> Oddities:
+    totals = {str(name): round(total) for name, total in figures.sum().items()}
+
+    def by_column(prefix: str) -> dict[str, int]:
+        return {name.removeprefix(prefix): total for name, total in totals.items() if name.startswith(prefix)}
+
+    return Oddities(totals[ROWS], by_column(_BLANK), by_column(_UNSEEN))
 
 
 def count_oddities(model: Model, engine: Engine) -> Oddities:
-    return oddities_in(grouped_sums(engine, model.schema, {}, oddity_sums(model)).figures, model.used_columns)
+    return oddities_in(grouped_sums(engine, model.schema, {}, oddity_sums(model, with_unseen=True)).figures)

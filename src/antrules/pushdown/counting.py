@@ -1,6 +1,5 @@
 """`recount` and `evaluate`, with the counting done in the engine."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -23,7 +22,7 @@ from antrules.study.tasks import AMOUNT
 _PROFILED_ROWS = 20_000
 
 
-def recounted(model: Any, engine: Engine, counted: Tally, options: Mapping[str, Any] = {}) -> Model:
+def recounted(model: Any, engine: Engine, counted: Tally, **options: Any) -> Model:
     """The model with the figures of all the rows, and the profile of a sample."""
     model = with_figures(model, counted)
     if not model.used_columns:

@@ -138,7 +138,7 @@ def sampled(
     weight: str | None = None,
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
-    options: Mapping[str, Any] = {},
+    **options: Any,
 ) -> Sampled:
     """`targets` and `weight` have the table's own names."""
     with engine.named_in_errors():

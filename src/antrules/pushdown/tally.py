@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from antrules.data.encoding import encode
@@ -26,7 +27,6 @@ from antrules.export.code.program import (
     When,
 )
 from antrules.io.engines.base import Engine, Fetched
-from antrules.io.inference.measures import whole_if_possible
 from antrules.io.reading import find_name, read_table
 from antrules.model.base import Model
 from antrules.model.combiners.first_match import FirstMatch
@@ -35,14 +35,21 @@ from antrules.model.matching import KnownMatches, Matched
 from antrules.model.rule_model import RuleModel
 from antrules.pushdown.checks import Oddities, oddities_in, oddity_sums
 from antrules.pushdown.queries import has_query
-from antrules.pushdown.sums import ROWS, grouped_sums
-from antrules.study.labels import label_columns, respelt, with_labels
+from antrules.pushdown.sums import ROWS, Floor, grouped_sums
+from antrules.study.labels import label_columns, labelled_rows, respelt, with_labels
 from antrules.study.tasks import AMOUNT
 
 Floats = NDArray[np.float64]
 
 _FLAGS_IN_A_KEY = 30  # their sum fits in any engine's plain integer
 _PROBED_ROWS = 1000
+_DAY_MICROSECONDS = 86_400_000_000
+
+_WEIGHT = "weight"
+_LABELLED = "labelled"
+_OFFSET = "offset"
+_SQUARED_OFFSET = "squared offset"
+_DAY = "day"
 
 
 @dataclass(frozen=True)
@@ -73,47 +80,72 @@ def can_tally(model: Model) -> bool:
 
 
 def tally(
-    model: Any, engine: Engine, targets: Sequence[str], weight: str | None = None, options: Mapping[str, Any] = {}
+    model: Any,
+    engine: Engine,
+    targets: Sequence[str],
+    weight: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    *,
+    with_unseen: bool = False,
 ) -> Tally:
     """`targets` and `weight` name columns of the table. `options` are those of `read_table`."""
-    matches = MatchKeys(model)
-    answers = label_columns(model, targets)
-    schema = with_labels(model.schema, [*answers, *([Column(weight, Kind.NUMBER)] if weight else [])])
-    keys = dict(matches.keys)
-    sums = oddity_sums(model)
-    scale: Formula = 1.0
+    sums = oddity_sums(model, with_unseen)
     if weight:
-        scale = sums["weight"] = Reading(weight)
         sums["weighed"] = When([Condition(weight, Operator.AT_LEAST, 0.0)], 1)
-    stored = [find_name(name, engine.names) for name in targets]
-    if model.task == AMOUNT:
-        centre = _some_amount(engine, stored[0], answers[0])
-        keys["labelled"] = When([Condition(targets[0], Operator.IS_KNOWN)], 1)
-        offset = Arithmetic(Reading(targets[0]), "-", centre)
-        sums |= {"offset": Product([scale, offset]), "squared offset": Product([scale, offset, offset])}
-        figures = grouped_sums(engine, schema, keys, sums).figures
-        labels = pd.DataFrame({targets[0]: np.where(figures["labelled"], centre, np.nan)})
-    else:
-        figures, cells = grouped_sums(engine, schema, keys, sums, stored)
-        labels = read_table(Fetched(engine, cells), schema=schema, columns=targets, **options)[list(targets)]
+    figures, labels = match_groups(model, engine, targets, sums, weight=weight, options=options)
     is_labelled = labels.notna().all(axis=1).to_numpy()
     if not is_labelled.any():
         raise InputError(f"no row has a value of {targets[0]!r}" if len(figures) else "the table has no rows")
-    n_unlabelled = int(figures.loc[~is_labelled, ROWS].sum())
-    figures = figures[is_labelled]
-    oddities = oddities_in(figures, model.used_columns)
-    if weight and (figures["weighed"] < figures[ROWS]).any():
+    if weight and (figures["weighed"] < figures[ROWS])[is_labelled].any():
         raise InputError(f"the weight column {weight!r} has a value that is blank or negative")
-    figures = figures.assign(weight=figures["weight" if weight else ROWS])
-    labels = labels[is_labelled][figures["weight"].to_numpy() > 0]
-    figures = figures[figures["weight"] > 0]
-    if model.task == AMOUNT:
-        figures, labels = _as_pairs(figures, targets[0], centre)
-    else:
-        labels = _as_trained(labels, answers)
-    counts = figures[ROWS].to_numpy()
-    weights = figures["weight"].to_numpy()
-    return Tally(matches.inputs(figures), labels, counts, weights, oddities, n_unlabelled)
+    oddities = oddities_in(figures[is_labelled])
+    n_unlabelled = round(figures.loc[~is_labelled, ROWS].sum())
+    is_counted = is_labelled & (figures[_WEIGHT] > 0).to_numpy()
+    figures = figures[is_counted]
+    labels = labelled_rows(labels, list(targets))[0][is_counted[is_labelled]]
+    labels = respelt(labels, label_columns(model, targets))
+    inputs = MatchKeys(model).inputs(figures)
+    return Tally(inputs, labels, figures[ROWS].to_numpy(), figures[_WEIGHT].to_numpy(), oddities, n_unlabelled)
+
+
+def match_groups(
+    model: Any,
+    engine: Engine,
+    targets: Sequence[str],
+    sums: Mapping[str, Formula],
+    *,
+    weight: str | None = None,
+    order: str | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each group's `MatchKeys`, `ROWS` and these sums; and its labels and its `order`, as a reader types them."""
+    is_amount = bool(targets) and model.task == AMOUNT
+    described = label_columns(model, targets) if targets else []
+    described += [Column(weight, Kind.NUMBER)] if weight else []
+    keys: dict[str, Formula | Floor] = dict(MatchKeys(model).keys)
+    scale: Formula = Reading(weight) if weight else 1.0
+    sums = {**sums, **({_WEIGHT: scale} if weight else {})}
+    by_cell = [] if is_amount else list(targets)
+    if is_amount:
+        centre = _some_amount(engine, described[0])
+        offset = Arithmetic(Reading(targets[0]), "-", centre)
+        keys[_LABELLED] = When([Condition(targets[0], Operator.IS_KNOWN)], 1)
+        sums |= {_OFFSET: Product([scale, offset]), _SQUARED_OFFSET: Product([scale, offset, offset])}
+    is_dated = order is not None and _holds_moments(engine, order)
+    if order is not None and is_dated:
+        described.append(Column(order, Kind.DATE))
+        keys[_DAY] = Floor(Arithmetic(Reading(order), "/", float(_DAY_MICROSECONDS)))
+    elif order is not None:
+        by_cell.append(order)
+    schema = with_labels(model.schema, described)
+    figures, stored = grouped_sums(engine, schema, keys, sums, [find_name(name, engine.names) for name in by_cell])
+    figures[_WEIGHT] = figures[_WEIGHT if weight else ROWS]
+    cells = pd.DataFrame(index=figures.index)
+    if by_cell:
+        cells = read_table(Fetched(engine, stored), schema=schema, columns=by_cell, **options or {})[by_cell]
+    if is_dated:
+        cells[order] = pd.to_datetime(figures[_DAY], unit="D")
+    return _as_pairs(figures, cells, list(keys), targets[0], centre) if is_amount else (figures, cells)
 
 
 class MatchKeys:
@@ -152,25 +184,25 @@ class MatchKeys:
         return keys[f"flags {position - place}"] >> place & 1 == 1
 
 
-def _some_amount(engine: Engine, stored: str, column: Column) -> float:
+def _holds_moments(engine: Engine, name: str) -> bool:
+    """If so, the rows are grouped by day."""
+    return pa.types.is_timestamp(engine.first_rows([find_name(name, engine.names)], _PROBED_ROWS).column(0).type)
+
+
+def _some_amount(engine: Engine, column: Column) -> float:
     """Squares are taken about this, or those of large amounts would lose their spread."""
-    rows = Fetched(engine, engine.first_rows([stored], _PROBED_ROWS))
+    rows = Fetched(engine, engine.first_rows([find_name(column.name, engine.names)], _PROBED_ROWS))
     amounts = encode(column, read_table(rows, schema=Schema((column,)), columns=[column.name])[column.name])
     known = amounts[np.isfinite(amounts)]
     return float(np.median(known)) if len(known) else 0.0
 
 
-def _as_pairs(figures: pd.DataFrame, target: str, centre: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    means = (figures["offset"] / figures["weight"]).to_numpy()
-    spreads = np.sqrt(np.maximum(0.0, (figures["squared offset"] / figures["weight"]).to_numpy() - means**2))
-    halves = figures.assign(**{ROWS: figures[ROWS] / 2, "weight": figures["weight"] / 2})
-    amounts = centre + np.concatenate([means - spreads, means + spreads])
-    return pd.concat([halves, halves]), pd.DataFrame({target: amounts})
-
-
-def _as_trained(labels: pd.DataFrame, answers: Sequence[Column]) -> pd.DataFrame:
-    labels = labels.reset_index(drop=True)
-    for name in labels:
-        if labels[name].dtype.kind == "f":  # only the blanks made floats of 0 and 1
-            labels[name] = whole_if_possible(labels[name].to_numpy())
-    return respelt(labels, answers)
+def _as_pairs(
+    figures: pd.DataFrame, cells: pd.DataFrame, keys: Sequence[str], target: str, centre: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    weights = figures[_WEIGHT].where(figures[_WEIGHT] > 0, 1.0)
+    means = (figures[_OFFSET] / weights).where(figures[_LABELLED] == 1)
+    spreads = np.sqrt((figures[_SQUARED_OFFSET] / weights - means**2).clip(lower=0.0))
+    halves = figures.assign(**{name: figures[name] / 2 for name in figures.columns if name not in keys})
+    pairs = [cells.assign(**{target: centre + means + side * spreads}) for side in (-1, 1)]
+    return pd.concat([halves, halves], ignore_index=True), pd.concat(pairs, ignore_index=True)

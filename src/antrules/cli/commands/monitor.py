@@ -1,17 +1,17 @@
 from pathlib import Path
 
+from antrules.cli import scoring
 from antrules.cli.console import notice
 from antrules.cli.findings import check_page, write_page
 from antrules.cli.outputs import Output
 from antrules.cli.tables import Data, Reading, naming_source, read_options
-from antrules.data.frames import NOTICES
-from antrules.io.reading import read_batches
+from antrules.io.engines.opening import in_engine
 from antrules.model.storage.loading import load
 from antrules.monitoring.drift.counting import Counter
 from antrules.monitoring.drift.display import drift_page
 from antrules.monitoring.drift.plan import plan_for
 from antrules.monitoring.drift.results import LABELS_UNUSED, assess
-from antrules.study.labels import label_columns, with_labels
+from antrules.monitoring.drift.sources import count_source
 
 ALERTED = 1
 
@@ -32,7 +32,7 @@ def monitor(
 
     Args:
         model: A saved model, or a text file of rules.
-        data: The new rows, with or without labels; - is standard input. CSV and Parquet may be larger than memory.
+        data: The new rows, with or without labels; - is standard input. They may be larger than memory.
         order: The column of dates, numbers or periods. Each period is then checked too.
         period: For dates: day, week, month, quarter or year. By default, the shortest that gives at most 36 periods.
         target: The column of labels, if its name is not that in training.
@@ -42,18 +42,14 @@ def monitor(
     check_page(output, [model, data])
     loaded = load(model)
     plan = plan_for(loaded)
-    counter = Counter(plan, period)
     targets = [*loaded.target_columns[:-1], target or loaded.target_columns[-1]]
-    schema = with_labels(loaded.schema, label_columns(loaded, targets))
-    needed = [*loaded.used_columns, *filter(None, [order, target])]
-    notices = dict.fromkeys([LABELS_UNUSED] * bool(target and not plan.has_rates))
-    for table, _, _ in read_batches(data, schema, needed, optional=targets * plan.has_rates, **read_options(reading)):
-        notices |= dict.fromkeys(table.attrs.get(NOTICES, ()))
-        is_labelled = set(targets) <= set(table.columns)
+    options = read_options(reading)
+    with in_engine(data, reading or Reading(), loaded.schema) as engine:
+        counter = Counter(plan, period)
+        is_large = engine is not None and engine.n_rows >= scoring.FEWEST_IN_PLACE
         with naming_source(data):
-            counter.add(table, table[targets] if is_labelled else None, table[order] if order else None)
-    with naming_source(data):
-        results = assess(plan, counter.counts(), list(notices))
+            notices = count_source(counter, engine or data, targets, bool(target), order, is_large, options)
+            results = assess(plan, counter.counts(), [LABELS_UNUSED] * bool(target and not plan.has_rates) + notices)
     write_page(drift_page(results), results.to_dict(), output, json)
     for message in results.notices:
         notice(message)

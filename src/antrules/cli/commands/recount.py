@@ -51,7 +51,7 @@ def _in_engine(
     from antrules.pushdown.counting import recounted  # a file needs none of it
 
     counted, _, notices = checked_tally(model, engine, model.target_columns, allowed, reading)
-    return recounted(model, engine, counted, read_options(reading)), notices
+    return recounted(model, engine, counted, **read_options(reading)), notices
 
 
 def _in_memory(model: Model, data: Path, allowed: Sequence[str], reading: Reading | None) -> tuple[Model, list[str]]:

@@ -14,7 +14,7 @@
 Its index holds the periods' names, in order (`periods.Periods` makes them), or only `WHOLE`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,13 @@ def column_part(name: str) -> str:
     return f"column {name}"
 
 
+class Grouped(NamedTuple):
+    """When an engine has grouped the rows: how many each group has, and how many in each cell of each column."""
+
+    rows: Floats
+    cells: Mapping[str, Floats]
+
+
 class _Outcomes(NamedTuple):
     """For each row. A row without a usable label has zeros."""
 
@@ -62,11 +69,11 @@ class Counter:
     """Adds up any number of batches of rows, in memory that does not grow with them."""
 
     def __init__(self, plan: Plan, period: str | None = None) -> None:
-        self._plan = plan
+        self.plan = plan
         self._periods = Periods(period)
         self._counts: Counts | None = None
 
-    def add(self, table: Any, labels: Any = None, order: Any = None) -> None:
+    def add(self, table: Any, labels: Any = None, order: Any = None, grouped: Grouped | None = None) -> None:
         frame = as_frame(table)
         if not frame.n_rows:
             return
@@ -78,8 +85,8 @@ class Counter:
         else:
             places, keys = self._periods.keys(as_series(order))
         # A column that has gone blank is a finding here, and no reason to stop.
-        with allow_blank(*self._plan.model.used_columns):
-            parts = _count(self._plan, frame, labels, places, len(keys))
+        with allow_blank(*self.plan.model.used_columns):
+            parts = _count(self.plan, frame, labels, places, len(keys), grouped)
         counts = pd.concat({part: pd.DataFrame(amounts, list(keys)) for part, amounts in parts.items()}, axis=1)
         self._counts = self._periods.merged(pd.concat([self._counts, counts]))
 
@@ -89,20 +96,29 @@ class Counter:
         return self._periods.named(self._counts)
 
 
-def _count(plan: Plan, frame: Frame, labels: Any, places: NDArray[np.intp], n_periods: int) -> dict[str, Floats]:
+def _count(
+    plan: Plan, frame: Frame, labels: Any, places: NDArray[np.intp], n_periods: int, grouped: Grouped | None
+) -> dict[str, Floats]:
+    sizes = None if grouped is None else grouped.rows
+
     def by_cell(watched: Watched, values: NDArray[Any]) -> Floats:
         width = watched.bins.n_cells
         cells = places * width + watched.bins.cells(watched.column, values)
-        return np.bincount(cells, minlength=n_periods * width).reshape(n_periods, width).astype(np.float64)
+        return np.bincount(cells, sizes, n_periods * width).reshape(n_periods, width).astype(np.float64)
 
     def added(rows: Any, amounts: NDArray[Any] | None = None) -> Floats:
+        if sizes is not None:
+            amounts = sizes if amounts is None else amounts * sizes
         return np.bincount(places[rows], None if amounts is None else amounts[rows], n_periods).astype(np.float64)
 
     model: Any = plan.model
     every_row = slice(None)
-    values = encode_table(model.schema, frame, [watched.column.name for watched in plan.columns])
     parts = {ROWS: added(every_row)[:, None]}
-    parts |= {column_part(each.column.name): by_cell(each, values[each.column.name]) for each in plan.columns}
+    if grouped is None:
+        values = encode_table(model.schema, frame, [watched.column.name for watched in plan.columns])
+        parts |= {column_part(each.column.name): by_cell(each, values[each.column.name]) for each in plan.columns}
+    for name, cells in ({} if grouped is None else grouped.cells).items():
+        parts[column_part(name)] = np.column_stack([np.bincount(places, cell, n_periods) for cell in cells.T])
     if plan.score and (scored := scores(model, model.matcher(frame))) is not None:
         parts[SCORES] = by_cell(plan.score, scored)
     sums: dict[str, Any] = {}

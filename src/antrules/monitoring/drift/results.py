@@ -8,12 +8,17 @@ import numpy as np
 import pandas as pd
 
 from antrules.data.frames import as_frame
+from antrules.errors import InputError
+from antrules.io.engines.base import stays_in_place
+from antrules.io.engines.opening import opened
+from antrules.io.options import ReadOptions
 from antrules.io.reading import find_name
 from antrules.monitoring.drift import counting
 from antrules.monitoring.drift.checks import Alert, Checks, rate_name
 from antrules.monitoring.drift.counting import Counter, Counts
 from antrules.monitoring.drift.display import drift_page
 from antrules.monitoring.drift.plan import Floats, Plan, plan_for
+from antrules.monitoring.drift.sources import count_source
 from antrules.monitoring.models import as_model
 from antrules.monitoring.pages import as_json
 from antrules.monitoring.segments import cell_text
@@ -79,12 +84,20 @@ def monitor(model: Any, X: Any, y: Any = None, *, order: Any = None, period: str
         period: For dates: "day", "week", "month", "quarter" or "year". By default, the shortest that gives at most 36.
     """
     plan = plan_for(as_model(model, "monitor"))
+    counter = Counter(plan, period)
+    unused = [LABELS_UNUSED] * (y is not None and not plan.has_rates)
+    if stays_in_place(X):
+        if not isinstance(y, str | None) or not isinstance(order, str | None):
+            raise InputError("with a table that is not in memory, y and order must be the names of its columns")
+        targets = [] if y is None else [*plan.model.target_columns[:-1], y]
+        with opened(X, ReadOptions(), plan.model.schema) as engine:
+            notices = count_source(counter, engine, targets, y is not None, order, True, {})
+        return assess(plan, counter.counts(), unused + notices)
     if isinstance(order, str):
         frame = as_frame(X)
         order = frame.series(frame.names.index(find_name(order, frame.names)))
-    counter = Counter(plan, period)
     counter.add(X, y, order)
-    return assess(plan, counter.counts(), [LABELS_UNUSED] * (y is not None and not plan.has_rates))
+    return assess(plan, counter.counts(), unused)
 
 
 def assess(plan: Plan, counts: Counts, notices: Sequence[str] = ()) -> Monitoring:
