@@ -99,7 +99,9 @@ def test_names_stay_names(antrules, store, table, kind):
 
 def test_the_source_is_never_the_output(antrules, store, table):
     database = store("sqlite", table.head(20))
-    assert "being scored" in antrules("predict", "model.json", database, "--into", "LOANS", "--replace", status=2).err
+    for extras in ([], ["--reasons", "1"], ["-o", f"sqlite:///{database}"]):
+        command = ["predict", "model.json", database, "--into", "LOANS", "--replace", *extras]
+        assert "being scored" in antrules(*command, status=2).err
     assert "in use" in antrules("predict", "model.json", f"sqlite:///{database}", "-o", database, status=2).err
     folder = store("parquet", table.head(20))
     assert "part of the table" in antrules("predict", "model.json", folder, "-o", f"{folder}/s.parquet", status=2).err

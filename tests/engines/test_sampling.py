@@ -5,7 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from generated_models import EVERY_KIND, make_model
 from stored_tables import rounded
 
 from antrules import AntRulesClassifier, evaluate, load, make_learner, monitor, open_table
@@ -50,8 +52,8 @@ def test_the_profile_has_the_shares_of_the_table(table):
     assert profile.rules[-1] / profile.n_rows == pytest.approx(sum(model.rules[-1].counts) / len(table), abs=0.03)
 
 
-@pytest.mark.parametrize("name", ["ant-miner-unordered", "c45", "ant-miner-reg", "scorecard", "scorecard-reg"])
-def test_every_kind_is_counted_exactly(name, table):
+@pytest.mark.parametrize("name", ["c45", "scorecard", "scorecard-reg"])
+def test_other_learners_are_counted_and_scored_exactly(name, table, antrules, store):
     rows = table.drop(columns=["row_id", "opened"])
     learner = make_learner(name, random_state=0)
     if learner.task == "amount":
@@ -63,8 +65,37 @@ def test_every_kind_is_counted_exactly(name, table):
     later = rows.assign(outcome=rows["outcome"].where(rows["age"] != 40), day=table["opened"].where(rows["age"] != 41))
     watched = monitor(model, open_table(pa.Table.from_pandas(later)), "outcome", order="day")
     assert rounded(watched.to_dict()) == rounded(monitor(model, later, later["outcome"], order="day").to_dict())
+    model.save("model.json")
+    rows.to_parquet("rows.parquet")
+    extras = ["--reasons", "2"] * (name == "scorecard")
+    for data, output in (("rows.parquet", "expected.parquet"), (store("parquet", rows), "scores.parquet")):
+        antrules("predict", "model.json", data, *extras, "-o", output)
+    assert pq.read_table("scores.parquet").to_pydict() == pq.read_table("expected.parquet").to_pydict()
     assert model.n_conditions and model == model.recount(rows, rows["outcome"])
     assert rounded(results) == rounded(evaluate(model, rows, rows["outcome"]).to_dict())
+
+
+@pytest.mark.parametrize("kind", [kind for kind in EVERY_KIND if kind != "hierarchical"])
+@pytest.mark.parametrize("seed", [1, 3, 7])
+def test_generated_models_are_recounted_as_in_memory(kind, seed):
+    model, rows, labels, weights = make_model(kind, seed)
+    answers = pd.DataFrame(labels).set_axis(model.target_columns, axis=1)
+    stored = pd.concat([rows, answers], axis=1).assign(weight=1.0 if weights is None else weights)
+    source = open_table(pa.Table.from_pandas(stored))
+    assert model.recount(source, model.target_columns, "weight") == model.recount(rows, answers, weights)
+
+
+def test_survival_is_counted_exactly(antrules, store, table):
+    is_bad = table["outcome"] == "bad"
+    months = np.ceil(np.random.default_rng(0).exponential(np.where(is_bad, 5, 30)))
+    rows = table.assign(months=months.clip(max=24), outcome=(months <= 24) * 1)
+    folder = store("parquet", rows)
+    antrules("fit", folder, "--duration", "months", "--sample", "600", "--folds", "0", "-o", "model.json")
+    model = load("model.json")
+    assert model.n_conditions and model.rules == model.recount(rows, rows[["months", "outcome"]]).rules
+    expected = evaluate(model, rows, rows[["months", "outcome"]]).to_dict()
+    printed = json.loads(antrules("evaluate", "model.json", folder, "--json").out)
+    assert rounded({name: printed[name] for name in expected}) == rounded(expected)
 
 
 def test_the_counts_add_up_the_tables_own_weights(antrules, store, table):

@@ -49,6 +49,7 @@ def score_in_place(
     to: Destination,
     keep: Sequence[str],
     probabilities: bool,
+    reasons: int,
     allowed: Sequence[str],
     options: Collection[str],
 ) -> list[str] | None:
@@ -61,7 +62,7 @@ def score_in_place(
         return None
     unseen = UnseenCategories(model.schema, model.used_columns)
     with engine.named_in_errors(), counting_blanks(model, allowed) as blanks:
-        query = scoring_query(model, engine, keep, probabilities)
+        query = scoring_query(model, engine, keep, probabilities, reasons)
         count_oddities(model, engine).add_to(blanks, unseen)
         blanks.refuse_empty_columns()
         with showing_progress(f"Scoring {engine.name}"):

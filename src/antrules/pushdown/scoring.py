@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from antrules.export.code.translation import program_for
 from antrules.io.engines.base import Engine
 from antrules.io.reading import find_name
 from antrules.model.base import Model
+from antrules.model.results import result_columns
 from antrules.pushdown.queries import query_of
 
 
-def scoring_query(model: Model, engine: Engine, keep: Sequence[str] = (), probabilities: bool = False) -> str:
+def scoring_query(
+    model: Model, engine: Engine, keep: Sequence[str] = (), probabilities: bool = False, reasons: int = 0
+) -> str:
     """A SELECT of the same columns as `antrules predict` writes."""
-    program = program_for(model, "sql", probabilities)
-    outputs = {name: formula for name, formula in program.outputs.items() if name != "probability"}
+    program = program_for(model, "sql", probabilities, reasons)
+    no_rows = pd.DataFrame({name: pd.Series([], dtype=object) for name in model.used_columns})
+    names = list(result_columns(model, no_rows, probabilities, reasons))
+    outputs = {name: program.outputs[name] for name in names}
     kept = list(dict.fromkeys(find_name(name, engine.names) for name in keep))
     return query_of(engine, replace(program, outputs=outputs), kept)

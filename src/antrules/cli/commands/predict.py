@@ -66,8 +66,10 @@ def predict(
 
             destination = Destination(data, output, into, replace)
             open_writer = open_writer if into is None else destination.table
-            if engine is not None and not reasons:
-                notices = score_in_place(loaded, engine, destination, keep, probabilities, allow_blank, options)
+            if engine is not None:
+                notices = score_in_place(
+                    loaded, engine, destination, keep, probabilities, reasons, allow_blank, options
+                )
             if engine is not None and notices is None and destination.is_beside_source:
                 batches = list(batches)
                 engine.close()  # a file cannot be written while it is open for reading
