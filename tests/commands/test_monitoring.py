@@ -36,6 +36,15 @@ def test_monitor_reads_periods_from_the_file(fitted):
     assert [(each["period"], each["rows"]) for each in periods[:2]] == [("2024-01", 31), ("2024-02", 29)]
 
 
+def test_both_columns_of_survival_labels_are_found(antrules):
+    table = loans(300)
+    table = table.assign(months=100 - table["age"], outcome=(table["outcome"] == "bad") * 1)
+    table.to_csv("times.csv", index=False)
+    antrules("fit", "times.csv", "--target", "outcome", "--duration", "months", "--folds", "0", "-o", "model.json")
+    assert json.loads(antrules("monitor", "model.json", "times.csv", "--json").out)["overall"]["labelled"] == 300
+    assert "concordance" in antrules("diff", "model.json", "model.json", "times.csv").out
+
+
 def test_a_model_from_an_array_is_monitored_with_or_without_labels(antrules):
     table = loans(300)[["age", "debt (%)", "outcome"]]
     AntRulesClassifier(random_state=0).fit(table.iloc[:, :2].to_numpy(), table["outcome"]).model_.save("array.json")

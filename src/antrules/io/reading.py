@@ -93,7 +93,7 @@ def read_batches(
 ) -> Iterator[Batch]:
     """Read the columns that a model needs, in at least one batch. CSV and Parquet files may be larger than memory.
 
-    The `optional` columns of the schema are read too, if the file has them.
+    The `optional` columns are read too, if the file has them.
     """
     settings = _settings(options)
     kept = as_names(keep)
@@ -136,7 +136,7 @@ class _Choice(NamedTuple):
             if found not in scored or scored[found].kind != kind:
                 types[found] = kind
         chosen = names if self.only is None else {in_file.get(name) or find_name(name, names) for name in self.only}
-        chosen = {*chosen, *(in_file[name] for name in self.optional if name in in_file)}
+        chosen = {*chosen, *filter(None, (in_file.get(name) or nearest_name(name, names) for name in self.optional))}
         ignored = {find_name(name, names) for name in self.ignored}
         return {name: types.get(name, self.otherwise) for name in names if name in chosen and name not in ignored}
 
@@ -150,7 +150,7 @@ class _Choice(NamedTuple):
     def frame(self, table: RawTable, typist: Typist) -> pd.DataFrame:
         wanted = self.wanted(table.columns)
         # A column goes by the name under which it was asked for.
-        asked = {nearest_name(name, table.columns): name for name in (*(self.only or ()), *self.stated)}
+        asked = {nearest_name(name, table.columns): name for name in (*(self.only or ()), *self.stated, *self.optional)}
         asked |= {name: want.name for name, want in wanted.items() if isinstance(want, Column)}
         typed = {asked.get(name, name): column for name, column in typist.convert(table, wanted).items()}
         arrays = {name: column.array for name, column in typed.items()}

@@ -129,7 +129,12 @@ class Checks:
 
     def _answers(self) -> tuple[Any, Floats]:
         score = self._plan.score
-        return (score.training, self.cells(score)) if score else (self._plan.rule_rows, self._rule_rows)
+        if score:
+            return score.training, self.cells(score)
+        assert self._plan.rule_rows is not None
+        # Where rules overlap, a row is counted several times but is still one piece of evidence.
+        before = self._plan.rule_rows / max(1.0, self._plan.rule_rows.sum() / self._n_training)
+        return before, self._rule_rows / max(1.0, self._rule_rows.sum() / self.n_rows)
 
     def _likely_training_rows(self) -> float:
         """Where only the rules' own counts are known: as many as if the typical rule had kept its share."""
