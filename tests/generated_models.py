@@ -12,10 +12,16 @@ from antrules.data.schema import Target
 from antrules.model import building
 from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.combiners.sets import Conflict
+from antrules.model.combiners.total import Total
 from antrules.model.combiners.vote import RuleVote
 from antrules.model.conditions import BOUNDS, PRESENCE_TESTS, SET_TESTS, Condition, Operator
 from antrules.model.fuzzy.memberships import NORMS, FuzzyTest
 from antrules.model.fuzzy.rules import FuzzyRule, FuzzyRules
+from antrules.model.outcomes.points.amount import Amount
+from antrules.model.outcomes.points.base import PointsRule, Slope
+from antrules.model.outcomes.points.risk import Risk
+from antrules.model.outcomes.points.several_classes import ClassScores
+from antrules.model.outcomes.points.survival import Survival
 from antrules.model.predicates.expressions import Name, call
 from antrules.model.predicates.syntax import Predicates, as_tests
 from antrules.model.rule_model import rule_model
@@ -25,8 +31,11 @@ from antrules.model.stack.stages import Group, column_names, widened
 from antrules.model.trees.models import ClassTrees, DecisionTree
 from antrules.model.trees.shape import Tree
 
-CLASSIFIERS = ("list", *map(str, Conflict), "vote")
-KINDS = (*CLASSIFIERS, "regression", "multi-label", "hierarchical")
+VOTERS = ("list", *map(str, Conflict))
+CLASS_CARDS = ("risk", "class-scores", "class-costs")
+SCORECARDS = (*CLASS_CARDS, "amount", "survival")
+CLASSIFIERS = (*VOTERS, "vote", "policy", *CLASS_CARDS)
+KINDS = (*CLASSIFIERS, "regression", "multi-label", "hierarchical", "amount", "survival")
 OTHER_CLASSIFIERS = ("tree", "class-trees", "fuzzy", "stack", "evolved", "evolved-vote")
 EVERY_KIND = (*KINDS, *OTHER_CLASSIFIERS)
 
@@ -90,12 +99,17 @@ def make_model(kind, seed):
     """A model, and the table, labels and weights on which it was counted."""
     rng = np.random.default_rng(seed)
     table = make_table(rng, 60)
-    classes = CLASS_SETS[seed % len(CLASS_SETS)]
+    class_sets = [each for each in CLASS_SETS if len(each) == 2 or kind not in ("policy", "risk")]
+    classes = class_sets[seed % len(class_sets)]
     labels = pd.Series([classes[at] for at in rng.integers(len(classes), size=60)], name="out come.")
     weights = rng.choice([0.1, 0.2, 0.3, 1 / 3], 60) if seed % 3 == 1 else None
     data = make_dataset(table, labels, weights)
     conjunctions = make_conjunctions(rng, data.schema.columns, 0 if seed == 7 else 8)
-    if kind == "regression":
+    if kind in SCORECARDS:
+        model = _scorecard(kind, rng, data, conjunctions[:-1])
+        labels = _answers_for(model, rng, table)
+        model = model.recount(table, labels, weights)
+    elif kind == "regression":
         labels = rng.normal(size=60) * 10.0 ** rng.integers(-6, 9)
         model = building.regression_list(replace(data, target=Target("price", (0,))), labels, conjunctions)
     elif kind == "multi-label":
@@ -120,14 +134,61 @@ def _classifier(kind, rng, data, conjunctions, class_weights):
     if kind == "vote":
         voters = [
             _classifier(each, rng, data, make_conjunctions(rng, data.schema.columns, 4), class_weights)
-            for each in ("list", *rng.choice(CLASSIFIERS[:-1], 3).tolist())
+            for each in ("list", *rng.choice(VOTERS, 3).tolist())
         ]
         return building.vote(data, voters, rng.choice([0.1, 0.2, 0.3], 4))
     rules = [Rule(tests, rng.integers(data.n_classes), quality=rng.integers(4) / 3) for tests in conjunctions]
     outcome = building.class_outcome(data, [1] * data.n_classes, class_weights)
+    if kind == "policy":  # a list with an event, a fixed rule and a cut-off
+        rules[0] = replace(rules[0], quality=None, is_fixed=len(rules) > 1)
+        return building.rule_list(data, rules, replace(outcome, event=int(rng.integers(2)))).with_cutoff(0.4)
     if kind == "list":
         return building.rule_list(data, rules, outcome)
     return building.rule_set(data, rules, outcome, kind)
+
+
+def _scorecard(kind, rng, data, conjunctions):
+    """Its lines are not counted yet."""
+    target = data.target
+    if kind == "amount":
+        return _amount_card(rng, data.schema, conjunctions)
+    if kind == "risk":
+        even = _any(rng, [-2.0, 0.0, 1.37])
+        outcome = Risk(target, int(rng.integers(2)), even, 4.5, int(rng.integers(-3, 4)))
+    elif kind == "survival":
+        outcome = Survival("days, in all", "it's over", 6.25, -1.0, (0.5, 2.0, 30.0), (0.9, 0.6, 0.1))
+    else:
+        outcome = ClassScores(target, tuple(map(float, rng.integers(3, size=data.n_classes))), 4.0)
+    counts = (0.0,) * len(outcome.count_names)
+    rules = []
+    for tests in conjunctions:
+        points = rng.choice([0.0, 0.0, 2.0, -4.0], len(outcome.start))
+        points[rng.integers(len(points))] = _any(rng, [-7, -3, -1, 1, 3, 4, 12])
+        rules.append(PointsRule(tests, tuple(points.tolist()), counts))
+    model = rule_model(data.schema, rules, outcome, Total())
+    return model.with_costs({_any(rng, target.classes): 2}) if kind == "class-costs" else model
+
+
+def _amount_card(rng, schema, conjunctions):
+    slopes = [None, None, Slope("order", -3.0, 2.0), Slope("order", 0.0, 50.5), Slope("debt (%)", 0.1, 47.5)]
+    unit = 10.0 ** rng.integers(-6, 9)
+    rules = []
+    for tests in conjunctions:
+        slope = _any(rng, slopes)
+        is_alone = slope is not None and rng.random() < 0.4
+        rules.append(PointsRule(() if is_alone else tests, (float(rng.normal() * unit),), (0.0,), slope))
+    return rule_model(schema, rules, Amount("price", float(rng.normal() * unit)), Total())
+
+
+def _answers_for(card, rng, table):
+    """Answers that bear the card out, so that a recount keeps its scale."""
+    if card.task == "amount":
+        return card.predict(table)
+    if card.task == "survival":
+        times = rng.exponential(5 * 2 ** (-card.predict(table) / card.outcome.doubling))
+        return pd.DataFrame(dict(zip(card.target_columns, (times, rng.random(len(table)) < 0.8), strict=True)))
+    drawn = [rng.choice(len(shares), p=shares) for shares in card.predict_proba(table)]
+    return pd.Series(card.classes[drawn])
 
 
 def _uncounted(kind, rng, data, seed, class_weights):

@@ -120,28 +120,29 @@ def run_in_database(dialect, queries, table, columns, mark):
             yield [dict(zip(names[1:], row[1:], strict=True)) for row in sorted(map(tuple, cursor.fetchall()))]
 
 
-def run_python(model, table):
+def run_python(model, table, **options):
     module = {}
-    exec(to_python(model), module)
+    exec(to_python(model, **options), module)
     return [module["predict"](row) for _, row in table.astype(object).iterrows()]
 
 
-def pmml_evaluator(model):
+def pmml_evaluator(model, **options):
     service("ANTRULES_PMML")
     from jpmml_evaluator import make_evaluator
 
-    return make_evaluator(to_pmml(model).encode()).verify()
+    return make_evaluator(to_pmml(model, **options).encode()).verify()
 
 
-def run_pmml(model, table):
-    evaluator = pmml_evaluator(model)
+def run_pmml(model, table, **options):
+    evaluator = pmml_evaluator(model, **options)
     outputs = [field.getName() for field in evaluator.getOutputFields()]
     results = map(evaluator.evaluate, plain_rows(table, dates_as_text=True))
     return [{name.rstrip("_"): result[name] for name in outputs if name in result} for result in results]
 
 
 def run(engine, models, table, **options):
-    """The options are for databases alone."""
+    """Every engine takes `probabilities` and `reasons`. The other options are for databases alone."""
     if engine in DATABASES:
         return run_sql(engine, models, table, **options)
-    return (run_python(model, table) if engine == "python" else run_pmml(model, table) for model in models)
+    run_one = run_python if engine == "python" else run_pmml
+    return (run_one(model, table, **options) for model in models)

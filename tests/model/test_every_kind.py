@@ -196,6 +196,6 @@ def test_the_notebook_view_keeps_names_as_text(kind):
     model, tags, texts, parser = make_model(kind, 1)[0], set(), [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), texts.append
     parser.feed(model._repr_html_().replace("<b>", "", 1))
-    assert tags <= {"div", "p", "table", "tr", "th", "td", "details", "summary", "br"}
+    assert tags <= {"div", "p", "table", "tr", "th", "td", "details", "summary", "br", "pre"}
     assert set(model.to_frame()["conditions"]) - {""} <= set(texts)
     assert {entry.outcome for entry in model.listing.entries} <= set(texts)
