@@ -88,7 +88,8 @@ class Imitation:
             findings.append("The rules leave most of the original unexplained. Allow more conditions with max_size.")
         tables = [cells for cells in self._tables() if cells.rows]
         mood = "alert" if is_rough else "passed"
-        return Page("Rules that imitate another model", verdict, mood, findings, tables, notices=self.notices)
+        title = "Rules that imitate another model"
+        return Page(title, verdict, mood, findings, tables, notices=self.notices, rules=str(self.model).splitlines())
 
     def __str__(self) -> str:
         """The figures are comments, so that the text can be saved and loaded as a model."""

@@ -17,7 +17,7 @@ Columns = Mapping[str, tuple[str, Callable[[Any], str]]]
 
 @dataclass(frozen=True)
 class Page:
-    """`mood` colours the verdict: "passed", "failed" or "alert". Only the HTML page has the charts."""
+    """`mood` colours the verdict: "passed", "failed" or "alert". Only the HTML page has the charts and `rules`."""
 
     title: str
     verdict: str
@@ -26,6 +26,7 @@ class Page:
     tables: Sequence[Cells]
     charts: Sequence[Chart] = ()
     notices: Sequence[str] = ()
+    rules: Sequence[str] = ()
 
     def text(self) -> str:
         lines = [self.verdict, *(f"- {finding}" for finding in self.findings)]
