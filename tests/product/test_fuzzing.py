@@ -87,8 +87,8 @@ def use_sequences(path):
 @pytest.mark.parametrize("saved", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
 def test_model_files_and_rule_text(saved, tmp_path):
     assert refusals(tmp_path / "m.json", saved.read_bytes(), use_model) > 0
-    if (model := load(saved)).title:
-        assert refusals(tmp_path / "m.txt", model.to_text().encode(), use_model) > 0
+    model = load(saved)
+    assert refusals(tmp_path / "m.txt", model.to_text().encode(), use_model) > 0
 
 
 @pytest.mark.parametrize(

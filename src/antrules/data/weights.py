@@ -72,7 +72,7 @@ def weigh(dataset: Dataset, answers: NDArray[Any] | None = None) -> Evidence:
         return Evidence(weights, cells, examples, weights, are_copies=False)
     if weights.max() > 2**60:  # sums and squares must stay finite
         weights = weights / weights.max()
-    totals = np.bincount(cells, weights)
+    totals = _totals(cells, weights)
     patterns = _numbered(inputs[examples])[0]
     disagrees = np.bincount(patterns)[patterns] > 1
     is_counted = _are_multiples(weights, 1.0) or _are_multiples(weights, weights.min())
@@ -83,14 +83,18 @@ def weigh(dataset: Dataset, answers: NDArray[Any] | None = None) -> Evidence:
         unit = totals.min() if has_unit else min(1.0, weights.min())
         return Evidence(weights / unit, cells, examples, totals / unit, are_copies=False)
     limited = np.minimum(weights, _heaviest(weights))
-    return Evidence(limited / _unit(limited), cells, examples, np.bincount(cells) * 1.0, are_copies=False)
+    return Evidence(limited / _unit(limited), cells, examples, np.bincount(cells).astype(float), are_copies=False)
+
+
+def _totals(cells: Positions, weights: Floats) -> Floats:
+    return np.asarray(np.bincount(cells, weights), float)
 
 
 def _as_copies(
     weights: Floats, cells: Positions, examples: Positions, disagrees: NDArray[np.bool_], is_counted: bool
 ) -> Evidence:
     """Identical rows whose answers differ are no copies, even in a table that has some, and keep their full weight."""
-    totals = np.bincount(cells, weights)
+    totals = _totals(cells, weights)
     limited = np.minimum(totals, _heaviest(totals))
     unit = _unit(limited)
     if is_counted and np.median(totals) == totals.min():  # most rows are single, so the counts stay as they are

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import pandas as pd
 from numpy.typing import NDArray
@@ -133,8 +133,11 @@ class Model(ABC):
 class Classifier(Model):
     """A model that predicts one class for each row."""
 
-    task: ClassVar[str] = "classes"
     target: Target
+
+    @property
+    def task(self) -> str:
+        return "classes"
 
     @property
     def target_columns(self) -> tuple[str, ...]:

@@ -17,7 +17,8 @@ def result_columns(model: Model, table: Any, probabilities: bool = False, reason
     results = explained.drop(columns="text")
     if probabilities and isinstance(model, RuleModel) and model.task == "survival":
         survival = model.predict_survival(table)
-        return results.assign(**{f"survival({number_text(time)})": survival[time].to_numpy() for time in survival})
+        names = [f"survival({number_text(time)})" for time in survival.columns.to_numpy(float).tolist()]
+        return results.assign(**dict(zip(names, survival.to_numpy().T, strict=True)))
     if not isinstance(model, Classifier):
         return results
     results = results.drop(columns="probability", errors="ignore")

@@ -38,7 +38,7 @@ def risk_program(outcome: Risk, model: RuleModel) -> Program:
     total = Sum([1.0, odds])
     shares = [Arithmetic(odds if position == outcome.event else 1.0, "/", total) for position in (0, 1)]
     winner = Step("winner", First([[Compare(score, ">=", outcome.threshold)]], [outcome.event + 1, 2 - outcome.event]))
-    outputs = {
+    outputs: dict[str, Formula] = {
         "prediction": Lookup(winner, outcome.target.classes),
         "score": score,
         "probability": pick(winner, shares),

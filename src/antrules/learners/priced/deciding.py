@@ -66,7 +66,7 @@ class DecidingLearner(ClassifierMixin, PricedLearner):
         event = self._event(problem.dataset)
         build = self._class_builder(problem.dataset, event, seed, crew, histories)
         if (need := self._need()) is None:
-            return build  # type: ignore[no-any-return]
+            return build
         folds = [(problem.part(fold.training), problem.part(fold.test)) for fold in problem.folds(seed)]
         builders = [self._class_builder(seen.dataset, event, seed, crew, []) for seen, _ in folds]
 

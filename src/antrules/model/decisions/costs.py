@@ -35,7 +35,7 @@ def cost_matrix(target: Target, costs: Any) -> NDArray[np.float64]:
         try:
             matrix = np.array(costs, np.float64)
         except (TypeError, ValueError):
-            matrix = np.empty(0)
+            matrix = np.empty((0, 0))
         if matrix.shape != (size, size) or not np.isfinite(matrix).all():
             raise InputError(f"costs must be {_FORMS}, for the {size} classes")
     matrix -= matrix.diagonal()[:, None].copy()

@@ -96,7 +96,7 @@ class Need(NamedTuple):
     def _cutoffs(self, rows: Scored, shares: Floats) -> Floats:
         cutoffs = rows.cutoffs()
         rates = rates_of(rows.tallies(cutoffs))
-        chosen = []
+        chosen: list[int | np.intp] = []
         for share in shares.tolist():
             meeting = np.flatnonzero(self._replace(share=share).is_met(rates))
             if self.name == "min_precision" and not len(meeting):

@@ -68,10 +68,8 @@ def reason_columns(model: "RuleModel", matcher: Matcher, n_reasons: int) -> dict
         rows = np.flatnonzero(applies & (n_given < n_reasons))
         codes[n_given[rows], rows] = texts.index(reason.words(model.schema))
         n_given[rows] += 1
-    return {
-        f"reason_{number}": pd.Categorical.from_codes(row, pd.Index(texts, dtype=str))
-        for number, row in enumerate(codes, 1)
-    }
+    categories: pd.Index[Any] = pd.Index(texts, dtype=str)
+    return {f"reason_{number}": pd.Categorical.from_codes(row, categories) for number, row in enumerate(codes, 1)}
 
 
 def _of_scorecard(model: "RuleModel") -> list[Reason]:

@@ -224,7 +224,8 @@ def _calibrated(name: str, results: Evaluation | Measure, rows: str) -> Iterator
         return
     worst = int((excess * bands["rows"]).argmax())
     style = ",.4g" if is_amount else ".1%"
-    gap = f"{bands['predicted'].iloc[worst]:{style}} was predicted for one band, and it had {observed.iloc[worst]:{style}}"
+    predicted = bands["predicted"].iloc[worst]
+    gap = f"{predicted:{style}} was predicted for one band, and it had {observed.iloc[worst]:{style}}"
     yield Check(name, False, f"On {rows}, the {'amounts' if is_amount else 'probabilities'} are off: {gap}.")
 
 

@@ -100,7 +100,7 @@ class Amount(Points):
 
     def parse_rule(self, conditions: Conjunction, record: Record) -> PointsRule:
         found = convert(record, _RuleRecord)
-        slope = found.slope and Slope(found.slope.column, found.slope.low, found.slope.high)
+        slope = None if found.slope is None else Slope(found.slope.column, found.slope.low, found.slope.high)
         return PointsRule(conditions, (found.then,), (found.rows,), slope)
 
     def _points_columns(self, rules: Sequence[PointsRule]) -> dict[str, Any]:

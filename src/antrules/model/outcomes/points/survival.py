@@ -132,7 +132,7 @@ class Survival(WholePoints):
         def read_rule(conditions: Conjunction, line: Line) -> PointsRule:
             return PointsRule(conditions, (line.numeral(),), tuple(line.named_figures(*_COUNTS)))
 
-        def read_baseline(line: Line) -> Self:
+        def read_baseline(line: Line) -> Any:
             anchor = line.numeral()
             line.expect(":")
             baseline = line.figures(line.numeral)
