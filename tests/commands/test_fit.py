@@ -88,8 +88,8 @@ def test_ignore_categorical_and_set(antrules):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--target", "debt (%)"], "'debt (%)' is numeric"),
-        (["--target", "age"], "'age' is numeric"),
+        (["--target", "debt (%)", "--algorithm", "antrules"], "'debt (%)' is numeric"),
+        (["--target", "age", "--algorithm", "c45"], "'age' is numeric"),
         (["--target", "customer_id"], "different value in most rows"),
         (["--target", "outcom"], "did you mean 'outcome'"),
         (["--set", "class_wieght=balanced"], "did you mean 'class_weight'"),

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from antrules.cli.main import COMMANDS, run
+from antrules.model.storage.saving import VERSION
 
 # For each command: its inputs, its other arguments, and its output.
 RUNS = {
@@ -21,6 +22,10 @@ RUNS = {
     "show": (["model.json"], [], None),
     "recount": (["model.json", "later.csv"], [], "out.json"),
     "export": (["model.json"], [], "out.sql"),
+    "decide": (["model.json", "later.csv"], ["--min-recall", "0.5"], "out.json"),
+    "monitor": (["model.json", "later.csv"], [], "out.html"),
+    "diff": (["model.json", "model.json", "later.csv"], [], "out.html"),
+    "imitate": (["loans.csv"], ["--algorithm", "c45"], "out.json"),
     "compare": (["loans.csv"], ["--algorithm", "c45", "--folds", "2", "--jobs", "1"], None),
     "tune": (["loans.csv"], ["--algorithm", "c45", "--folds", "2", "--trials", "2", "--jobs", "1"], None),
     "process": (["next_month.xes"], [], "out.pnml"),
@@ -29,7 +34,7 @@ RUNS = {
     "intervals": (["home.csv"], ["--min-support", "2"], "out.csv"),
     "aspects": (["posts.txt"], [], "out.csv"),
 }
-INPUTS = [(command, name) for command, (inputs, _, _) in RUNS.items() for name in inputs]
+INPUTS = [(command, name) for command, (inputs, _, _) in RUNS.items() for name in dict.fromkeys(inputs)]
 WRITERS = [command for command, (_, _, output) in RUNS.items() if output]
 # These have no header and no end mark, so a shorter file is as good as any other.
 PLAIN_LISTS = ("posts.txt", "visits.txt")
@@ -81,7 +86,7 @@ def test_a_truncated_input_is_named_or_is_a_shorter_file(samples, capsys, comman
 
 @pytest.mark.parametrize("command", [command for command, name in INPUTS if name == "model.json"])
 def test_a_newer_model_is_refused(samples, capsys, command):
-    Path("model.json").write_text(Path("model.json").read_text().replace('"version": 1,', '"version": 99,'))
+    Path("model.json").write_text(Path("model.json").read_text().replace(f'"version": {VERSION},', '"version": 99,'))
     status, message = attempt(command, capsys)
     assert status == 2 and "upgrade" in message
 
@@ -143,6 +148,7 @@ def test_results_are_utf_8_in_any_locale(samples):
 
 def test_ctrl_c_stops_the_first_compilation(samples):
     cold = os.environ | {"NUMBA_CACHE_DIR": str(samples / "cache")}
+    cold.pop("NUMBA_CACHE_LOCATOR_CLASSES", None)  # it would override the empty folder
     with start("fit", "loans.csv", "-o", "model.json", env=cold) as process:
         earlier = Path("model.json").read_bytes()
         assert any(b"Compiling" in line for line in process.stderr)
