@@ -91,6 +91,30 @@ def test_labels_that_differ_in_case_are_counted_apart(antrules, store, kind):
     assert "[A: 20, a: 10]" in printed.out and "Dropped 10 row(s)" in printed.err
 
 
+@pytest.mark.parametrize("kind", ["postgresql", "mysql", "duckdb"])
+def test_the_engine_and_predict_agree_on_awkward_types(antrules, store, kind, table):
+    database = store(kind, table.head(1))
+    execute(database, "CREATE TABLE odd (k INT, code CHAR(5), share FLOAT4, price DECIMAL(9, 2), day DATE, y CHAR(3))")
+    rows = [(k, "ab"[k % 2], k % 3 / 10, k % 5 / 100, f"2020-01-0{k % 7 + 1}") for k in range(420)]
+    rows = [(*row, "yes" if (row[1] == "a" and row[2] > 0.1) or row[3] > 0.03 else "no") for row in rows]
+    execute(database, f"INSERT INTO odd VALUES {str(rows)[1:-1]}")
+    antrules("fit", database, "--table", "odd", "--ignore", "k", "--sample", "300", "-o", "model.json")
+    antrules("predict", "model.json", database, "--table", "odd", "--keep", "y", "--into", "scores")
+    scores = read_table(database, table="scores")
+    assert scores["prediction"].tolist() == scores["y"].tolist()
+    fetched = read_table(database, table="odd")
+    assert load("model.json").predict(fetched).tolist() == fetched["y"].tolist()
+
+
+def test_an_open_table_keeps_its_reading_options(tmp_path):
+    (tmp_path / "t.csv").write_text("x;y\n" + "1,5;a\n-9;b\n2,5;c\n" * 100)
+    with library.open_table(tmp_path, sample=150, missing=[-9]) as source:
+        assert read_table(source)["x"].isna().sum() == 100
+        model = library.AntRulesClassifier(random_state=0).fit(source, "y").model_
+    assert model.schema["x"].missing_words == ("-9",)
+    assert sorted(max(rule.counts) for rule in model.rules) == [100] * 3
+
+
 def test_sqlite_text_that_was_imported_from_csv_is_typed(tmp_path):
     database = str(tmp_path / "imported.db")
     execute(database, "CREATE TABLE t (n TEXT, day TEXT, code TEXT, mixed)")

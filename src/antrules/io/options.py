@@ -1,13 +1,13 @@
 """What the user can say about a file, and the limits on its size."""
 
 import codecs
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from antrules.data.encoding import category_text
 from antrules.data.notation.words import tidy
-from antrules.errors import InputError
+from antrules.errors import InputError, unknown_name
 
 Names = str | Collection[str]
 
@@ -76,6 +76,13 @@ class ReadOptions:
             raise InputError("the first row of data counts from 1")
         if self.first_year is not None and not 1 <= self.first_year <= 9900:
             raise InputError(f"the first year must be a year such as 1930, not {self.first_year}")
+
+
+def checked_options(options: Mapping[str, Any]) -> ReadOptions:
+    known = ReadOptions.__dataclass_fields__
+    for name in options.keys() - known.keys():
+        raise unknown_name("option", name, known)
+    return ReadOptions(**options)
 
 
 def as_names(names: Names) -> tuple[str, ...]:

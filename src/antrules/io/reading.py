@@ -21,7 +21,7 @@ from antrules.io.inference.cells import RawTable, Text
 from antrules.io.inference.clutter import without_clutter, without_empty_columns
 from antrules.io.inference.column_types import Typist, Wanted
 from antrules.io.inference.header import Header, name_key
-from antrules.io.options import Names, ReadOptions, as_names
+from antrules.io.options import Names, ReadOptions, as_names, checked_options
 from antrules.io.progress import showing_progress
 from antrules.io.sources import Source, open_source, source_name
 
@@ -69,7 +69,7 @@ def read_table(
     Raises:
         InputError: The file is damaged or ambiguous. The message names the place, and any option that helps.
     """
-    settings = _settings(options)
+    settings = _settings(path, options)
     kinds: dict[Wanted, Names] = {"text": () if isinstance(text, bool) else text, "category": categorical}
     kinds |= {"number": settings.numbers, "date": dates}
     stated = {name: kind for kind, names in kinds.items() for name in as_names(names)}
@@ -95,7 +95,7 @@ def read_batches(
 
     The `optional` columns are read too, if the file has them.
     """
-    settings = _settings(options)
+    settings = _settings(path, options)
     kept = as_names(keep)
     choice = _Choice({}, schema, columns, (), None, as_names(optional))
     typist = Typist(settings)
@@ -265,8 +265,5 @@ def find_name(name: str, names: Collection[str]) -> str:
     return found
 
 
-def _settings(options: Mapping[str, Any]) -> ReadOptions:
-    known = ReadOptions.__dataclass_fields__
-    for name in options.keys() - known.keys():
-        raise unknown_name("option", name, known)
-    return ReadOptions(**options)
+def _settings(source: Any, options: Mapping[str, Any]) -> ReadOptions:
+    return checked_options({**source.options, **options} if isinstance(source, Engine) else options)

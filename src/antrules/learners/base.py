@@ -39,6 +39,7 @@ _NOT_RECORDED = ("n_jobs", "progress", "random_state", "trace")
 def _taking_lazy_frames(fit: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(fit)
     def call(learner: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        vars(learner).pop("held_out_", None)
         if not stays_in_place(X):
             return fit(learner, X, *arguments, **options)
         _, _, labels, *by_row = signature(fit).bind(learner, X, *arguments, **options).arguments.items()

@@ -28,7 +28,8 @@ from antrules.study.labels import label_columns, labelled_rows, respelt, with_la
 
 def fit(learner: Any, fit_in_memory: Callable[..., Any], table: Any, labels: Any, **by_row: Any) -> Any:
     """`by_row` are the weights and groups. Like the labels, they are names of columns, or lazy columns."""
-    from antrules.pushdown.learning import sampled  # it loads scikit-learn
+    from antrules.pushdown.learning import sampled  # these load scikit-learn
+    from antrules.study.folds import fit_arguments
 
     table, targets = _with_columns(table, labels, "y")
     named = {}
@@ -46,7 +47,7 @@ def fit(learner: Any, fit_in_memory: Callable[..., Any], table: Any, labels: Any
         frame, notices = labelled_rows(read_table(engine) if sample is None else sample.frame, targets)
         arguments: dict[str, Any] = {role: frame[name] for role, name in named.items()}
         if sample is not None:
-            arguments["sample_weight"] = sample.weights
+            arguments |= fit_arguments(learner, sample.weights, None)
         inputs = frame.drop(columns=[*targets, *named.values()])
         state = learner.random_state
         try:
@@ -56,7 +57,10 @@ def fit(learner: Any, fit_in_memory: Callable[..., Any], table: Any, labels: Any
             learner.random_state = state
         learner.held_out_ = None
         if sample is not None:
-            learner.model_, _, learner.held_out_, notices = sample.completed(learner.model_)
+            completed = sample.completed(learner.model_)
+            learner.model_ = completed.model
+            learner.held_out_ = None if named else completed.estimate
+            notices = list(completed.notices)
     _warn(notices)
     return learner
 

@@ -19,7 +19,15 @@ def scoring_query(
     """A SELECT of the same columns as `antrules predict` writes."""
     program = program_for(model, "sql", probabilities, reasons)
     no_rows = pd.DataFrame({name: pd.Series([], dtype=object) for name in model.used_columns})
-    names = list(result_columns(model, no_rows, probabilities, reasons))
+    names = list(result_columns(model, no_rows, probabilities, reasons).columns)
     outputs = {name: program.outputs[name] for name in names}
     kept = list(dict.fromkeys(find_name(name, engine.names) for name in keep))
-    return query_of(engine, replace(program, outputs=outputs), kept)
+    query = query_of(engine, replace(program, outputs=outputs), kept)
+    if not reasons:
+        return query
+    # Exports give empty text for an absent reason, and `predict` a blank.
+    selected = [engine.quoted(name) for name in kept]
+    for name in names:
+        quoted = engine.quoted(name)
+        selected.append(f"NULLIF({quoted}, '') AS {quoted}" if name.startswith("reason_") else quoted)
+    return f"SELECT {', '.join(selected)}\nFROM (\n{query}\n) AS scored"

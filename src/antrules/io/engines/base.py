@@ -1,9 +1,10 @@
 """What every engine offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, Self
 
 import pyarrow as pa
@@ -35,6 +36,7 @@ class Engine(ABC):
         dialect: The name of its SQL dialect.
         has_collations: Whether it may take two different texts to be equal.
         sample: The size of sample that the user asked for.
+        options: Those of `read_table` that it was opened with.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Engine(ABC):
     dialect = "duckdb"
     has_collations = False
     sample: int | None = None
+    options: Mapping[str, Any] = MappingProxyType({})
     _n_rows: int | None = None
 
     @abstractmethod
@@ -132,6 +135,7 @@ class Fetched(Engine):
     def __init__(self, engine: Engine, rows: pa.Table) -> None:
         self.name = engine.name
         self.names = engine.names
+        self.options = engine.options
         self._engine = engine
         self._rows = rows
 

@@ -42,8 +42,6 @@ _READ_ONLY = {
     ],
     "mysql": ["SET SESSION TRANSACTION READ ONLY", "START TRANSACTION WITH CONSISTENT SNAPSHOT"],
 }
-# Drivers give a 4-byte float as the shortest decimal, but SQL compares its exact value.
-_SINGLE_PRECISION = {"postgresql": 700, "mysql": 4}
 _NUMBER_OR_DATE = re.compile(
     r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\d{4}-\d\d-\d\d([ T]\d\d:\d\d[\d:.]*(Z|[-+][\d:]+)?)?"
 )
@@ -139,12 +137,12 @@ class DatabaseTable(Engine):
         with self._connection.explaining(), self._connection.execute(query, stream_results=True) as result:
             names = list(result.keys())
             description = result.cursor.description if result.cursor else [(name, None) for name in names]
-            single = _SINGLE_PRECISION.get(self.dialect, -1)
-            are_single = [column[1] == single for column in description]
+            codes = _TYPE_CODES.get(self.dialect, {})
+            converters = [codes.get(column[1], _arrow_column) if codes else _arrow_column for column in description]
             rows = result.fetchmany(_FETCHED_ROWS)
             while True:
                 cells = zip(*rows, strict=True) if rows else [()] * len(names)
-                yield pa.table(list(map(_arrow_column, cells, are_single)), names)
+                yield pa.table([convert(each) for convert, each in zip(converters, cells, strict=True)], names)
                 if not (rows := result.fetchmany(_FETCHED_ROWS)):
                     return
 
@@ -188,12 +186,10 @@ class DatabaseTable(Engine):
         }
 
 
-def _arrow_column(cells: Sequence[Any], is_single: bool) -> pa.Array:
+def _arrow_column(cells: Sequence[Any]) -> pa.Array:
     """Cells of mixed types, or of one that Arrow lacks, become text."""
     types = set(map(type, cells)) - {type(None)}
     with suppress(pa.ArrowException, OverflowError, TypeError):
-        if is_single:
-            return pa.array(cells, pa.float32())
         column = pa.array(cells)
         is_mixed_text = str in types and len(types) > 1
         if not (is_mixed_text or pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType)):
@@ -201,6 +197,19 @@ def _arrow_column(cells: Sequence[Any], is_single: bool) -> pa.Array:
     if types <= {Decimal, float}:  # NaN is no decimal to Arrow
         return pa.array([None if cell is None else float(cell) for cell in cells], pa.float64())
     return pa.array([None if cell is None else category_text(cell) for cell in cells], pa.string())
+
+
+def _single_precision(cells: Sequence[Any]) -> pa.Array:
+    """Drivers give a 4-byte float as a short decimal, but SQL compares its exact value."""
+    return pa.array(cells, pa.float32())
+
+
+def _unpadded(cells: Sequence[Any]) -> pa.Array:
+    """The spaces that fill a CHAR(n) are no part of its value in SQL."""
+    return pa.array([cell and cell.rstrip(" ") for cell in cells], pa.string())
+
+
+_TYPE_CODES = {"postgresql": {700: _single_precision, 1042: _unpadded}, "mysql": {4: _single_precision}}
 
 
 def _spells_measures(cells: pd.Series) -> bool:

@@ -60,11 +60,12 @@ class DaskFrame(InParts):
         check_names(self.names)
 
     def run(self, query: str, columns: Sequence[str], schema: Schema | None = None) -> Iterator[pa.Table]:
-        import dask
+        from dask.base import compute
+        from dask.delayed import delayed
 
-        task = dask.delayed(_run_on_partition)
+        task = delayed(_run_on_partition)
         parts = self._frame[list(columns)].to_delayed()
-        yield from dask.compute(*(task(part, query, at * PART_STRIDE) for at, part in enumerate(parts)))
+        yield from compute(*(task(part, query, at * PART_STRIDE) for at, part in enumerate(parts)))
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         return (_from_pandas(part.compute()) for part in self._frame[list(columns)].to_delayed())

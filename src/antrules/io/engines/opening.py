@@ -16,7 +16,7 @@ from antrules.data.schema import Schema
 from antrules.errors import InputError, option
 from antrules.io import options as limits
 from antrules.io.engines.base import Engine
-from antrules.io.options import ReadOptions
+from antrules.io.options import ReadOptions, checked_options
 from antrules.io.sources import source_name
 from antrules.io.urls import Url, as_path, split_url
 from antrules.parameters import require_whole
@@ -37,10 +37,11 @@ def open_table(source: Any, *, sample: int | None = None, **options: Any) -> Eng
         **options: `table` or `query` for a database, and for CSV files those of `read_table`.
     """
     with _naming(source):
-        engine = _open(source, ReadOptions(**options), None, any_file=True)
+        engine = _open(source, checked_options(options), None, any_file=True)
     if engine is None:
         raise InputError(f"{source_name(source)} is not a database, Parquet or CSV; use read_table")
     engine.sample = checked_sample(sample)
+    engine.options = options
     return engine
 
 

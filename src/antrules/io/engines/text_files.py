@@ -61,7 +61,9 @@ class TextFiles(InParts):
         known = self._schema.positions if self._schema else None
         with open_source(file) as source, source.text(self._options.encoding) as stream:
             text = DelimitedFile(stream, self._options, known)
-            scored = self._schema and {name: self._schema[name] for name in text.header.names if name in (known or ())}
+            scored = None
+            if self._schema is not None:
+                scored = {column.name: column for column in self._schema.columns if column.name in text.header.names}
             for block, is_last in text.blocks():
                 yield _with_partition(without_clutter(block, text.header, scored, is_last), file)
 
