@@ -75,7 +75,7 @@ def test_unlabelled_rows_are_counted_and_labels_stay_whole(antrules):
 def test_a_class_that_is_never_predicted_is_named(antrules):
     table = pd.DataFrame({"x": [1, 2] * 250, "y": ["fraud"] * 4 + ["fine"] * 496})
     (notice,) = fitted(antrules, table, "--folds", "0")["notices"]
-    assert "'fraud' is never predicted" in notice and "class_weight=balanced" in notice
+    assert "'fraud' is never predicted" in notice and "set cutoff or costs" in notice
 
 
 def test_ignore_categorical_and_set(antrules):
@@ -104,6 +104,13 @@ def test_bad_input_gives_one_line_and_writes_nothing(arguments, message, antrule
     error = antrules("fit", "loans.csv", *arguments, status=2).err
     assert message in error and error.count("\n") == 1
     assert [path.read_bytes() for path in Path().iterdir()] == [before]
+
+
+@pytest.mark.parametrize("target", ["debt (%)", "age"])
+def test_a_numeric_target_is_taken_for_an_amount(target, antrules):
+    said = antrules("fit", "loans.csv", "--target", target, "--folds", "0", "-o", "m.json").err
+    assert "The target is an amount" in said
+    assert load("m.json").kind == "regression-scorecard"
 
 
 def test_demo(antrules):

@@ -96,6 +96,7 @@ def test_model_files_and_rule_text(saved, tmp_path):
     [("t.arff", ARFF, use_table), ("t.csv", CSV, use_table), ("s.txt", SPMF, use_sequences)],
     ids=["arff", "csv", "spmf"],
 )
+@pytest.mark.filterwarnings("ignore::antrules.DataWarning")
 def test_data_files(name, sound, use, tmp_path):
     (tmp_path / name).write_bytes(sound)
     use(tmp_path / name)

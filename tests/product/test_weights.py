@@ -28,7 +28,8 @@ def fitted(name, table, labels, weights=None):
 
 
 def rules(learner):
-    return learner.model_.to_frame()[["conditions", "prediction"]].to_numpy().tolist()
+    frame = learner.model_.to_frame()
+    return frame[["conditions", "points" if "points" in frame else "prediction"]].to_numpy().tolist()
 
 
 def by_sign(n_rows, seed=0):
@@ -49,9 +50,7 @@ def test_a_table_of_counts_is_worth_the_table_that_it_sums_up(name):
         assert rules(short) == rules(long)
 
 
-def test_the_scale_of_equal_weights_changes_no_rule(name, request):
-    if LEARNERS[name].is_variant:
-        request.applymarker(pytest.mark.xfail(reason="the Ant-Miner variants still count a weight of 10 as ten rows"))
+def test_the_scale_of_equal_weights_changes_no_rule(name):
     table, labels = by_sign(150)
     labels[::6] = "up"
     plain, *scaled = (fitted(name, table, labels, np.full(150, weight)) for weight in (1, 10, 10.5, 0.001))
