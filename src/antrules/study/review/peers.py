@@ -31,16 +31,18 @@ BOOSTING = "boosted trees"
 
 _SCORECARDS = {CLASSES: "scorecard", AMOUNT: "scorecard-reg", SURVIVAL: "scorecard-survival"}
 _LINEAR_NAMES = {CLASSES: "logistic regression", AMOUNT: "linear regression", SURVIVAL: "hazard regression"}
-_LIST_SIZES: tuple[dict[str, Any], ...] = ({"complexity": 0.4}, {}, {"complexity": 2.5})
-_SCORECARD_SIZES: tuple[dict[str, Any], ...] = ({"max_size": 5}, {}, {"max_size": 30, "complexity": 2.0})
+_LIST_SIZES: tuple[dict[str, Any], ...] = ({"complexity": 0.4}, {}, {"complexity": 2.0})
+_SCORECARD_SIZES: tuple[dict[str, Any], ...] = ({"max_size": 5}, {}, {"max_size": 24, "complexity": 2.0})
+_EFFORT = 0.25  # on five risk tables this halved the time, and changed the mean AUC by under 0.01
 # A list for an amount is sized by the fewest rows that a rule may decide. Such broad rules need few rows to learn.
 _SHARES_IN_A_RULE = (0.15, 0.04)
 _ROWS_FOR_BROAD_RULES = 2_000
 # Folds are taken until they test this many rows. The models are compared on the same rows, so that is precise enough.
 _ENOUGH_TESTED = 3_500
+_MOST_TESTED_CELLS = 500_000  # on a very wide table, every fit is slow
 _MOST_TRAINING_ROWS = 30_000
 _BOOSTING = {"max_leaf_nodes": 8, "min_samples_leaf": 10, "max_features": 0.3, "max_bins": 63, "early_stopping": False}
-_INCIDENTAL = ("n_jobs", "progress", "random_state", "protected")
+_INCIDENTAL = ("n_jobs", "progress", "random_state", "protected", "effort")
 _N_ROUNDS = 100
 _MOST_TREES = 600  # each class has a tree in every round
 
@@ -71,7 +73,7 @@ def peers_of(learner: Any, design: Design, estimated: Estimate, protected: Seque
     inputs = table.predictors.drop(columns=[name for name in table.predictors if str(name) in protected])
     if table.task not in _SCORECARDS or inputs.empty:
         return None
-    chosen = _chosen_folds(estimated, is_in_time=design.order is not None)
+    chosen = _chosen_folds(estimated, len(inputs.columns), is_in_time=design.order is not None)
     folds = [estimated.folds[at] for at in chosen]
     is_sampled = any(len(fold.training.rows) > _MOST_TRAINING_ROWS for fold in folds)
     peers = [*_readable_peers(table.task, len(folds[0].training.rows), seed), *_other_peers(design, seed)]
@@ -84,11 +86,12 @@ def peers_of(learner: Any, design: Design, estimated: Estimate, protected: Seque
     return Peers(pd.DataFrame(records), len(folds), n_rows, _MOST_TRAINING_ROWS if is_sampled else None)
 
 
-def _chosen_folds(estimated: Estimate, is_in_time: bool) -> list[int]:
+def _chosen_folds(estimated: Estimate, n_columns: int, is_in_time: bool) -> list[int]:
     """In time the last periods come first, since their models have learnt most."""
     order = np.arange(len(estimated.folds))[:: -1 if is_in_time else 1]
     tested = np.cumsum([len(estimated.folds[at].test.rows) for at in order])
-    return sorted(order[: tested.searchsorted(_ENOUGH_TESTED) + 1].tolist())
+    enough = min(_ENOUGH_TESTED, _MOST_TESTED_CELLS // n_columns)
+    return sorted(order[: tested.searchsorted(enough) + 1].tolist())
 
 
 def _sampled(fold: Fold, n_rows: int) -> Fold:
@@ -100,7 +103,8 @@ def _sampled(fold: Fold, n_rows: int) -> Fold:
 def _readable_peers(task: str, n_rows: int, seed: int) -> Iterator[_Peer]:
     def peer(shape: str, name: str, settings: dict[str, Any]) -> _Peer:
         text = ", ".join([name, *(f"{setting}={value:g}" for setting, value in settings.items())])
-        return _Peer(shape, make_learner(name, **settings, random_state=seed, n_jobs=1, progress=False), text)
+        learner = make_learner(name, **settings, random_state=seed, n_jobs=1, progress=False)
+        return _Peer(shape, learner.set_params(effort=_EFFORT) if hasattr(learner, "effort") else learner, text)
 
     yield from (peer(SCORECARD, _SCORECARDS[task], settings) for settings in _SCORECARD_SIZES)
     if task == CLASSES:
