@@ -67,7 +67,7 @@ def test_a_model_of_noise_fails(name, without_peers):
 def test_rules_that_fit_noise_are_named(without_peers):
     X, _ = split(loans(300))
     y = np.random.default_rng(0).random(300) < 0.5
-    audited = audit(make_learner("c45", prune=False).fit(X, y), X, y)
+    audited = audit(make_learner("prism", random_state=0).fit(X, y), X, y)
     assert {"Not overfitted", "Calibrated", "The rules hold", "The rules recur"} <= failed(audited)
 
 
@@ -119,3 +119,19 @@ def test_the_hazard_model_recovers_a_hazard_ratio():
     lives = chance.weibull(2, 4000) / np.exp(0.5 * X[:, 0] / 2)
     y = np.column_stack([np.minimum(lives, 1), lives < 1])
     assert HazardModel(PoissonRegressor(alpha=0)).fit(X, y).regressor_.coef_[0] == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_request_that_the_test_rows_miss(without_peers):
+    X, y = split(loans(200))
+    learner = make_learner("scorecard", min_recall=0.8, effort=0.1, random_state=0).fit(X, y)
+    assert "Meets the request" not in failed(audit(learner, X, y))
+    assert "Meets the request" in failed(audit(learner, X, y, test=(X, y[::-1])))
+
+
+def test_the_others_get_the_telling_columns_of_a_wide_table(monkeypatch):
+    monkeypatch.setattr("antrules.study.review.peers._MOST_COLUMNS", 2)
+    X = np.random.default_rng(0).normal(size=(200, 12))
+    y = X[:, 5] + X[:, 9]
+    peers = audit(make_learner("scorecard-reg", random_state=0).fit(X, y), X, y).peers
+    assert peers.chosen_columns == 2
+    assert peers.models.set_index("shape")["score"]["linear regression"] > 0.99

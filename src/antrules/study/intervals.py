@@ -1,6 +1,7 @@
 """95% score intervals, for rows that may be weighted or come in groups. SciPy's need a whole number of trials."""
 
 import math
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,6 +83,13 @@ class Sample(NamedTuple):
         variance = np.average(np.square(errors), weights=self.weights) / freedom
         reach = float(stdtrit(freedom, 0.975) * math.sqrt(variance))
         return Rate(ratio, ratio - reach, ratio + reach)
+
+
+def is_beyond(figure: Any, observed: Rate, n_looks: int) -> Any:
+    """Whether it lies outside the interval, once that is widened for being one of so many. Takes arrays too."""
+    widening = NormalDist().inv_cdf(1 - 0.025 / n_looks) / _Z
+    gap = (figure - observed.value) / widening
+    return (gap < observed.low - observed.value) | (gap > observed.high - observed.value)
 
 
 def wilson_interval(share: float, size: float) -> Interval:

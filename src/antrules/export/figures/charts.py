@@ -100,7 +100,7 @@ def survival_chart(results: Results, rows: str = "") -> Chart | None:
     for at, (band, curve) in enumerate(results.survival.curves.groupby("band")):
         steps = (np.repeat(curve["time"].to_numpy(), 2)[1:], np.repeat(curve["survival"].to_numpy(), 2)[:-1])
         series.append(Series(f"Band {band}", *steps, colour=_BAND_COLOURS[at]))
-    title = "Survival by band of score" + (f": {rows}" if rows else "")
+    title = "Survival by band of score" + (f": {rows.lower()}" if rows else "")
     return Chart(title, Axis("Time"), Axis("Without the event", True, _WHOLE), series, "Band 1 has the highest scores.")
 
 

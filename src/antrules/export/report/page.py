@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from antrules.data.encoding import category_text
 from antrules.export.figures import charts, tables
 from antrules.export.figures.formats import NOTHING, amount, decimal, percent, with_interval
 from antrules.export.figures.parts import Cells
@@ -55,10 +56,19 @@ def _rules(audit: "Audit") -> Iterator[dict[str, Any]]:
     entries = audit.model.listing.entries
     figures = [None] * len(entries) if audit.rules is None else audit.rules.to_dict("records")
     rule_rows = audit.training.rule_rows
-    named = rule_rows.classes if rule_rows and not rule_rows.is_scorecard else None
-    for at, entry in enumerate(entries):
-        words = entry_words(audit.model.schema, entry)
-        yield {"entry": entry, "words": words, "figures": figures[at], "colour": named[at] if named else None}
+    named = rule_rows.named if rule_rows else [None] * len(entries)
+    is_scorecard = bool(rule_rows and rule_rows.is_scorecard)
+    classes = audit.training.truth.classes
+    for entry, own_figures, position in zip(entries, figures, named, strict=True):
+        # Among several classes, a line's rate is that of the class that it gives most points.
+        counted = classes[position] if is_scorecard and position is not None and len(classes) > 2 else None
+        yield {
+            "entry": entry,
+            "words": entry_words(audit.model.schema, entry),
+            "figures": own_figures,
+            "colour": None if is_scorecard else position,
+            "counted": None if counted is None else category_text(counted),
+        }
 
 
 def _overview(audit: "Audit") -> Cells:
@@ -100,7 +110,7 @@ def _peers(audit: "Audit") -> Cells | None:
     found = audit.held_out.headline
     rows = [
         [
-            capital(row["shape"]) + (f" ({row['settings']})" if row["settings"] else ""),
+            capital(row["shape"]) + (f", {row['settings']}" if row["settings"] else ""),
             amount(round(row["n_conditions"], 1)),
             with_interval(row["score"], row["low"], row["high"], found.text),
         ]

@@ -25,7 +25,11 @@ def cards(audit: "Audit", rule_word: str) -> Iterator[tuple[str, str]]:
     yield found.text(found.baseline), f"{found.name} of the same answer for every row"
     if isinstance(audit.held_out, Evaluation) and not found.is_share:
         results = audit.held_out
-        yield percent(results.accuracy), f"right on held-out rows; the commoner class is {percent(results.baseline)}"
+        if results.accuracy_says_little and (decided := results.decisions):
+            yield percent(decided["recall"]), f"of held-out events caught, by flagging {percent(decided['flagged'])}"
+        else:
+            commoner = percent(results.baseline)
+            yield percent(results.accuracy), f"right on held-out rows; the commoner class is {commoner}"
     yield f"{audit.model.n_rules:,}", f"{rule_word}, with {audit.model.n_conditions:,} conditions"
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from antrules.errors import listing
 from antrules.learners.priced.deciding import DECISION_SETTINGS
+from antrules.study.intervals import Rate, is_beyond
 from antrules.study.results import Evaluation, Headline, Measure
 from antrules.study.review.gaps import find_gaps
 from antrules.study.review.peers import REPORTED
@@ -71,8 +72,9 @@ def weak_rules(audit: "Audit") -> list[int]:
     # A rule near the overall rate claims little, so it is measured against what a typical rule claims.
     typical = math.sqrt((rules["rows"] * claim**2).sum() / rules["rows"].sum())
     rows = "test" if audit.test else "held_out"  # the test rows judge the rule itself, and not one like it
-    is_outside = (rules["rate"] < rules[f"{rows}_low"]) | (rules["rate"] > rules[f"{rows}_high"])
-    shrinkage = (rules["rate"] - rules[f"{rows}_rate"]) * np.sign(claim) / claim.abs().clip(lower=typical)
+    unseen = Rate(*rules[[f"{rows}_rate", f"{rows}_low", f"{rows}_high"]].to_numpy().T)
+    is_outside = is_beyond(rules["rate"], unseen, len(rules))
+    shrinkage = (rules["rate"] - unseen.value) * np.sign(claim) / claim.abs().clip(lower=typical)
     is_weak = is_outside & (shrinkage > _NOTABLE_SHRINKAGE)
     return rules.loc[is_weak & (rules["conditions"] != ""), "rule"].tolist()
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 import pandas as pd
 
-from antrules.study.intervals import Rate
+from antrules.study.intervals import Rate, is_beyond
 
 Figures = dict[str, dict[str, Rate]]
 """By figure, and then by group."""
@@ -50,5 +50,5 @@ def _misjudged(column: str, figures: Figures, said: str, seen: str, style: str) 
             continue
         predicted = figures[said][group].value
         smaller, larger = sorted((abs(predicted), abs(observed.value)))
-        if not observed.low <= predicted <= observed.high and smaller < _FAIR_RATIO * larger:
+        if is_beyond(predicted, observed, len(figures[seen])) and smaller < _FAIR_RATIO * larger:
             yield f"Where {column!r} is {group}, {predicted:{style}} was predicted but {observed.value:{style}} seen."

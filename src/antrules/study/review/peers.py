@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple, Self
 
@@ -17,10 +18,12 @@ from threadpoolctl import ThreadpoolController
 from antrules.data.splits import Fold, Part
 from antrules.kernels.threads import thread_count, threaded_map
 from antrules.learners.registry import DEFAULT, make_learner
+from antrules.search.shared.screening import screened
 from antrules.study.contenders import with_encoding
 from antrules.study.design import Design
 from antrules.study.estimate import Estimate, pooled_results
 from antrules.study.folds import FoldResult, fit_fold
+from antrules.study.measures.bands import percentiles
 from antrules.study.scores import model_sizes
 from antrules.study.tasks import AMOUNT, CLASSES, SURVIVAL
 
@@ -39,7 +42,8 @@ _SHARES_IN_A_RULE = (0.15, 0.04)
 _ROWS_FOR_BROAD_RULES = 2_000
 # Folds are taken until they test this many rows. The models are compared on the same rows, so that is precise enough.
 _ENOUGH_TESTED = 3_500
-_MOST_TESTED_CELLS = 500_000  # on a very wide table, every fit is slow
+_MOST_COLUMNS = 100
+_N_AMOUNT_CLASSES = 4  # for choosing those
 _MOST_TRAINING_ROWS = 30_000
 _BOOSTING = {"max_leaf_nodes": 8, "min_samples_leaf": 10, "max_features": 0.3, "max_bins": 63, "early_stopping": False}
 _INCIDENTAL = ("n_jobs", "progress", "random_state", "protected", "effort")
@@ -48,17 +52,18 @@ _MOST_TREES = 600  # each class has a tree in every round
 
 
 class Peers(NamedTuple):
-    """Other models, tested on `n_rows` rows of the first `n_folds` folds.
+    """Other models, tested on `n_rows` rows of `n_folds` folds.
 
     Attributes:
         models: Each one's `shape`, `settings` and mean `n_conditions`, and its headline `score` with `low` and `high`.
-        sampled_rows: How many rows the others learnt from, if not all.
+        sampled_rows, chosen_columns: How many the others learnt from, if not all.
     """
 
     models: pd.DataFrame
     n_folds: int
     n_rows: int
     sampled_rows: int | None
+    chosen_columns: int | None
 
 
 class _Peer(NamedTuple):
@@ -73,7 +78,7 @@ def peers_of(learner: Any, design: Design, estimated: Estimate, protected: Seque
     inputs = table.predictors.drop(columns=[name for name in table.predictors if str(name) in protected])
     if table.task not in _SCORECARDS or inputs.empty:
         return None
-    chosen = _chosen_folds(estimated, len(inputs.columns), is_in_time=design.order is not None)
+    chosen = _chosen_folds(estimated, is_in_time=design.order is not None)
     folds = [estimated.folds[at] for at in chosen]
     is_sampled = any(len(fold.training.rows) > _MOST_TRAINING_ROWS for fold in folds)
     peers = [*_readable_peers(table.task, len(folds[0].training.rows), seed), *_other_peers(design, seed)]
@@ -83,15 +88,16 @@ def peers_of(learner: Any, design: Design, estimated: Estimate, protected: Seque
     records = [_record(_Peer(REPORTED, learner), own, design)]
     records += [_record(peer, fits[at * len(folds) : (at + 1) * len(folds)], design) for at, peer in enumerate(peers)]
     n_rows = pooled_results(design, own).n_rows
-    return Peers(pd.DataFrame(records), len(folds), n_rows, _MOST_TRAINING_ROWS if is_sampled else None)
+    sampled_rows = _MOST_TRAINING_ROWS if is_sampled else None
+    chosen_columns = _MOST_COLUMNS if len(inputs.columns) > _MOST_COLUMNS else None
+    return Peers(pd.DataFrame(records), len(folds), n_rows, sampled_rows, chosen_columns)
 
 
-def _chosen_folds(estimated: Estimate, n_columns: int, is_in_time: bool) -> list[int]:
+def _chosen_folds(estimated: Estimate, is_in_time: bool) -> list[int]:
     """In time the last periods come first, since their models have learnt most."""
     order = np.arange(len(estimated.folds))[:: -1 if is_in_time else 1]
     tested = np.cumsum([len(estimated.folds[at].test.rows) for at in order])
-    enough = min(_ENOUGH_TESTED, _MOST_TESTED_CELLS // n_columns)
-    return sorted(order[: tested.searchsorted(enough) + 1].tolist())
+    return sorted(order[: tested.searchsorted(_ENOUGH_TESTED) + 1].tolist())
 
 
 def _sampled(fold: Fold, n_rows: int) -> Fold:
@@ -100,9 +106,24 @@ def _sampled(fold: Fold, n_rows: int) -> Fold:
     return Fold(Part(rows[kept], None if weights is None else weights[kept]), fold.test)
 
 
+def _best_columns(design: Design, inputs: pd.DataFrame, fold: Fold) -> pd.DataFrame:
+    """Of a wide table, those that the fold's training rows tie most firmly to the answer."""
+    if len(inputs.columns) <= _MOST_COLUMNS:
+        return inputs
+    part = _sampled(fold, _MOST_TRAINING_ROWS).training
+    dataset = part.of(design.dataset)
+    answers = design.table.truth.outcomes()[part.rows]
+    if design.table.task == AMOUNT:
+        answers = (percentiles(answers, dataset.all_weights) * _N_AMOUNT_CLASSES).astype(np.int64)
+    names = {str(name): name for name in inputs.columns}
+    schema = replace(dataset.schema, columns=tuple(each for each in dataset.schema.columns if each.name in names))
+    kept = screened(replace(dataset, schema=schema, labels=answers), _MOST_COLUMNS).schema.columns
+    return inputs[[names[column.name] for column in kept]]
+
+
 def _readable_peers(task: str, n_rows: int, seed: int) -> Iterator[_Peer]:
     def peer(shape: str, name: str, settings: dict[str, Any]) -> _Peer:
-        text = ", ".join([name, *(f"{setting}={value:g}" for setting, value in settings.items())])
+        text = ", ".join(f"{setting}={value:g}" for setting, value in settings.items()) or "default size"
         learner = make_learner(name, **settings, random_state=seed, n_jobs=1, progress=False)
         return _Peer(shape, learner.set_params(effort=_EFFORT) if hasattr(learner, "effort") else learner, text)
 
@@ -144,19 +165,20 @@ def _fit_all(
     peers: Sequence[_Peer], folds: Sequence[Fold], design: Design, inputs: pd.DataFrame, n_threads: int
 ) -> list[FoldResult | None]:
     """Each peer on each fold. A peer that refuses a fold, such as one without events, has None."""
+    given = [(fold, _best_columns(design, inputs, fold)) for fold in folds]
     libraries = ThreadpoolController()
 
-    def fit(job: tuple[_Peer, Fold]) -> FoldResult | None:
-        peer, fold = job
+    def fit(job: tuple[_Peer, tuple[Fold, pd.DataFrame]]) -> FoldResult | None:
+        peer, (fold, columns) = job
         with libraries.limit(limits=1, user_api="openmp"):  # this limit is each thread's own
             try:
-                return fit_fold(peer.learner, design.table, _sampled(fold, peer.most_rows), inputs)
+                return fit_fold(peer.learner, design.table, _sampled(fold, peer.most_rows), columns)
             except ValueError:
                 return None
 
     with warnings.catch_warnings(), libraries.limit(limits=1), threaded_map(n_threads) as each:
         warnings.simplefilter("ignore")  # they are about models that the user did not ask for
-        return list(each(fit, product(peers, folds)))
+        return list(each(fit, product(peers, given)))
 
 
 def _record(peer: _Peer, attempts: Sequence[FoldResult | None], design: Design) -> dict[str, Any]:

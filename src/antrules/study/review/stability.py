@@ -71,17 +71,19 @@ def _rules(
     model: Model, own: RuleRows, refits: Sequence[Any], estimated: Estimate, sample: pd.DataFrame, weights: Floats
 ) -> pd.DataFrame:
     signals = _rule_signals(model, sample)
+    # On a scorecard, points for a condition are the same as points against its opposite.
+    compared = np.abs if own.is_scorecard else np.positive
     recurs = np.zeros(len(own.rows), np.int64)
     held_out: list[list[Positions]] = [[np.zeros(0, np.intp)] for _ in own.rows]
     for fold, refit in enumerate(refits):
         if refit is None or not refit.listing.entries:
             continue
-        likeness = _correlations(signals, _rule_signals(refit, sample), weights)
-        # On a scorecard, points for a condition are the same as points against its opposite.
-        closeness = np.abs(likeness) if own.is_scorecard else likeness
-        recurs += closeness.max(axis=1) >= _SAME_RULE
+        theirs = _rule_signals(refit, sample)
+        recurs += compared(_correlations(signals, theirs, weights)).max(axis=1) >= _SAME_RULE
         if fold >= len(estimated.fits):
             continue
+        likeness = _correlations(signals > 0, theirs > 0, weights)  # a rate takes no account of a slope's units
+        closeness = compared(likeness)
         fit = estimated.fits[fold]
         tested = rule_rows(refit, fit.table.predictors.take(fit.test.rows))
         assert tested is not None
