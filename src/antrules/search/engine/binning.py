@@ -39,6 +39,20 @@ class Binned(NamedTuple):
     def is_whole(self) -> bool:
         return bool((self.spans[1:] == np.floor(self.spans[1:])).all())
 
+    def coarsened(self, sizes: Ints, n_parts: int) -> tuple["Binned", Bins]:
+        """The column cut into about so many parts, and each bin's new number. `sizes` are the bins' rows."""
+        numbers = np.arange(len(self.spans), dtype=np.uint16)
+        if not self.is_ordered or len(self.spans) <= n_parts + 2:
+            return self, numbers
+        known = sizes[1:]
+        shares = (known.cumsum() - known / 2) / known.sum()
+        # The parts narrow towards both ends, where the extreme risks lie.
+        parts = np.floor(n_parts * (np.arcsin(2 * shares - 1) / np.pi + 0.5))
+        is_first = np.append(True, np.diff(parts) > 0)
+        numbers[1:] = is_first.cumsum()
+        edges = np.column_stack([self.spans[1:, 0][is_first], self.spans[1:, 1][np.append(is_first[1:], True)]])
+        return self._replace(spans=np.vstack([self.spans[:1], edges])), numbers
+
     def conditions(self, is_accepted: Flags) -> Conjunction:
         """The test that accepts these bins."""
         column = self.column

@@ -94,6 +94,7 @@ class ListSearch:
         # Only the search is narrowed. Prices and the teacher see every column, or the choice would pass for skill.
         self._searched = self._promising_columns()
         self.searched_columns = [self.binned[position] for position in self._searched]
+        self._coarse_bins: list[Bins] = []
         self._plans: dict[int, Plan | None] = {}
 
     def plan(self, complexity: float) -> Plan | None:
@@ -115,6 +116,16 @@ class ListSearch:
         """Its best list, default included. Each rule's `prediction` is its answer."""
         return best_rules(optimiser.search.lists, self.searched_columns)
 
+    def coarsen(self, n_parts: int) -> None:
+        """From now on, let colonies cut a column in only about so many places."""
+        self.searched_columns = []
+        self._coarse_bins = []
+        for position in self._searched:
+            sizes = np.bincount(self.bins[:, position], minlength=len(self.binned[position].spans))
+            coarse, numbers = self.binned[position].coarsened(sizes, n_parts)
+            self.searched_columns.append(coarse)
+            self._coarse_bins.append(numbers)
+
     def optimiser(self, bins: Bins, payoffs: Payoffs) -> Optimiser:
         """A colony on these rows, which start with the sample's."""
         n_real = len(self.sample.rows)
@@ -135,6 +146,8 @@ class ListSearch:
         )
         if len(self._searched) < len(self.columns):
             bins = bins.take(self._searched, axis=1)
+        if self._coarse_bins:
+            bins = np.column_stack([numbers[column] for numbers, column in zip(self._coarse_bins, bins.T, strict=True)])
         columns = describe(self.searched_columns, self.limits.directions)
         return Optimiser(bins, columns, payoffs.amounts, n_real, payoffs.directions, payoffs.risk, settings, self.crew)
 

@@ -69,7 +69,7 @@ class ClassObjective(Objective):
         rules = rules or [Rule((), int(self._memberships(search).sum(axis=1).argmax()))]
         finisher = Finisher(self.dataset, outcome, search.limits, self.merits, self.keeps_alike, row_weight)
         model = finisher.proven(finisher.finished(rules), self.least_proof)
-        return finisher.with_round_cuts(model, search.binned) if search.method.round_cuts else model
+        return finisher.with_round_cuts(model, search.searched_columns) if search.method.round_cuts else model
 
     def _memberships(self, search: ListSearch) -> Floats:
         return search.sample.memberships(self.dataset.n_classes)

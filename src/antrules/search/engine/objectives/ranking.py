@@ -24,6 +24,7 @@ TAPER = 0.1
 ROUNDS = 1.0
 PRIOR = 1.0
 PROOF = 2.0
+N_PARTS = 12
 
 
 @dataclass
@@ -58,6 +59,8 @@ class Ranking(ClassObjective):
             bins = search.bins
             loss = self._real_loss(search)
             asked = Prices(term_nats(search.columns))
+        if N_PARTS:
+            search.coarsen(N_PARTS)
         optimiser = search.optimiser(bins, self._payoffs(search, _level_payoffs(loss), _DIRECTIONS, are_levels=True))
         return Plan(optimiser, optimiser, asked, ROUNDS * self._rounds(search, decay=0.5))
 

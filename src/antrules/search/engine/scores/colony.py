@@ -90,13 +90,17 @@ class ScoreColony:
         return [term for _, term in sure + joined[:_N_JOINED]]
 
     def _variations(self, terms: Sequence[Term], step: int) -> Iterator[Term]:
-        """The lines with a part left out, or with a cut moved."""
+        """The lines with a part left out, with a cut moved, or with a bend in their slope."""
         for term in terms:
             for rest, part in term.shortened():
                 if rest.size:
                     yield rest
                 for moved in (*self.space.moved(part, step), *self.space.moved(part, -step)):
                     yield rest.joined(moved)
+            if (ramp := term.ramp) is not None and ramp.last - ramp.first > 2:
+                # Residuals hardly show what a bend in a slope would gain, so two are tried at random.
+                for bend in self._chance.integers(ramp.first + 1, ramp.last, 2).tolist():
+                    yield term._replace(ramp=ramp._replace(first=bend))
 
     def _ants(self, card: Card) -> Iterator[Ant]:
         chance = self._chance

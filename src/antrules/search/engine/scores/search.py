@@ -28,12 +28,12 @@ _MOST_ON_A_LINE = 3
 _SIZE_POWER = 0.4  # the usual size grows as this power of the complexity
 _RIDGE = 0.1
 TAUGHT_PRICE = 0.1  # nats
-VISIBLE_SHARE = 0.002  # of all that there is to gain: a line that gains less is not worth reading
+VISIBLE_SHARE = 0.0007  # of all that there is to gain: a line that gains less is not worth reading
 # Without a teacher, a line must beat the luckiest of all the tests by this many nats.
 _LUCK_MARGIN = 1.0
 # What choosing a condition flatters a card by on its own rows, in nats.
 FLATTERY = 3.0
-LUCK = 2.5
+LUCK = 1.5
 _FEWEST_BINS_FOR_SLOPE = 4
 
 

@@ -12,7 +12,7 @@ from antrules.search.engine.teacher.boosted import Teaching, boosted_teacher
 # These were chosen on the field tables. A table of fewer rows than this is filled up with invented ones.
 FULL_TABLE = 4000
 INVENTED_SHARE = 0.35
-TAUGHT_SHARE = 0.75
+TAUGHT_SHARE = 0.82
 
 
 def taught_risks(bins: Bins, columns: Records, sample: Sample, loss: Loss) -> tuple[Teaching, Loss]:
