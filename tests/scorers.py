@@ -140,9 +140,9 @@ def run_pmml(model, table, **options):
     return [{name.rstrip("_"): result[name] for name in outputs if name in result} for result in results]
 
 
-def run(engine, models, table, **options):
+def run(engine, models, table, types=None, **options):
     """Every engine takes `probabilities` and `reasons`. The other options are for databases alone."""
     if engine in DATABASES:
-        return run_sql(engine, models, table, **options)
+        return run_sql(engine, models, table, types, **options)
     run_one = run_python if engine == "python" else run_pmml
     return (run_one(model, table, **options) for model in models)

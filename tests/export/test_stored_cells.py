@@ -144,5 +144,6 @@ def test_pmml_and_python_take_nan_and_empty_text_for_missing(blank):
 
 @pytest.mark.parametrize("large", [3_000_000_000, -(2**31) - 1, 2**53 + 1])
 def test_pmml_predicts_a_class_beyond_32_bits(large):
-    model = replace(three_rules(NUMBER, IS_POSITIVE), target=Target("y", (large, 1)))
+    model = three_rules(NUMBER, IS_POSITIVE)
+    model = replace(model, outcome=replace(model.outcome, target=Target("y", (large, 1))))
     assert [int(pmml_evaluator(model).evaluate({"x": x})["prediction"]) for x in (1.0, None)] == [large, 1]

@@ -16,6 +16,7 @@ from antrules.data.schema import Column, Kind
 _DATE_UNITS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
 _CALENDAR_UNITS = ("Y", "M", "D", "h", "m", "s")
 _MOST_DIGITS = 17
+_LOWEST_PLACE = -324  # floats end here
 # A round cut stays this share of the allowed span away from its ends, since new rows may lie just inside them.
 _MARGIN = 0.15
 # Below this, `>= 11` reads as well as `> 10`.
@@ -42,8 +43,13 @@ def short_number(low: float, high: float) -> float:
         return low
     middle = low / 2 + high / 2
     reach = high / 4 - low / 4
-    decimals = (cut for cut in _decimals_near(middle, reach, halves=False) if low <= cut < high)
-    return next((cut for cut in decimals if _narrowed(cut) <= cut), low)  # failing that, no float lies between the two
+    too_fine = []  # for 32 bits, which may hold nothing between the two
+    for cut in _decimals_near(middle, reach, halves=False):
+        if low <= cut < high:
+            if _narrowed(cut) <= cut:
+                return cut
+            too_fine.append(cut)
+    return too_fine[0] if too_fine else low  # no float at all lies between the two
 
 
 def short_date(low: float, high: float) -> datetime:
@@ -100,9 +106,9 @@ def _decimals_near(middle: float, reach: float, halves: bool) -> Iterator[float]
     if not 0 < (size := abs(middle) + reach) < math.inf:
         return
     top = math.floor(math.log10(size))
-    for place in range(top, max(top - _MOST_DIGITS, -300), -1):
+    for place in range(top, max(top - _MOST_DIGITS, _LOWEST_PLACE), -1):
         for digit in (5, 1) if halves and place < top else (1,):
-            steps = middle / (digit * 10.0**place)
+            steps = middle / 10.0**top * 10.0 ** (top - place) / digit  # 10**place may be too small for a float
             counts = sorted(range(round(steps) - 2, round(steps) + 3), key=lambda count: round(abs(count - steps), 6))
             numbers = (float(f"{count * digit}e{place}") for count in counts)
             yield from (number for number in numbers if abs(number - middle) <= reach)
