@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     from antrules.study.evaluation import evaluate as evaluate
     from antrules.study.tune import tune as tune
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "ADRMinerClassifier": "learners.adr_miner",
