@@ -57,8 +57,10 @@ def further_figures(results: Results) -> dict[str, str]:
 def rate_words(results: Results) -> tuple[str, Format]:
     """What a rule's `rate` is for this task, and how it is written."""
     if isinstance(results, Evaluation):
-        event = results.event
-        return "Share in its class" if event is None else f"Rate of {category_text(results.classes[event])}", percent
+        if results.event is None:
+            return "Share in its class", percent
+        label = category_text(results.classes[results.event])
+        return f"Rate of {label}" if label[:1].isalpha() else "Event rate", percent
     if results.survival is not None:
         return f"Events by time {amount(results.survival.horizon)}", percent
     return ("Mean", amount) if results.truth.task == AMOUNT else (capital(results.name), percent)

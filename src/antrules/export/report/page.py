@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from antrules.data.encoding import category_text
+from antrules.data.schema import Schema
 from antrules.export.figures import charts, tables
 from antrules.export.figures.formats import NOTHING, amount, decimal, percent, with_interval
 from antrules.export.figures.parts import Cells
 from antrules.export.figures.tables import Results, capital
 from antrules.export.report import summary
 from antrules.export.report.rendering import render
-from antrules.export.report.wording import condition_words, entry_words
+from antrules.model.listing import Entry
 from antrules.model.text.phrases import value_text
+from antrules.model.text.words import condition_words
 from antrules.study.results import Evaluation
 from antrules.study.tasks import AMOUNT
 
@@ -64,11 +66,18 @@ def _rules(audit: "Audit") -> Iterator[dict[str, Any]]:
         counted = classes[position] if is_scorecard and position is not None and len(classes) > 2 else None
         yield {
             "entry": entry,
-            "words": entry_words(audit.model.schema, entry),
+            "words": _words(audit.model.schema, entry),
             "figures": own_figures,
             "colour": None if is_scorecard else position,
             "counted": None if counted is None else category_text(counted),
         }
+
+
+def _words(schema: Schema, entry: Entry) -> list[str]:
+    """A rule's conditions, in words where they are plain tests of the table's columns. A default has none."""
+    if entry.tests and all(test.column in schema.positions for test in entry.tests):
+        return [condition_words(schema[test.column], test) for test in entry.tests]
+    return [entry.conditions] if entry.conditions else []
 
 
 def _overview(audit: "Audit") -> Cells:

@@ -26,7 +26,10 @@ def cards(audit: "Audit", rule_word: str) -> Iterator[tuple[str, str]]:
     if isinstance(audit.held_out, Evaluation) and not found.is_share:
         results = audit.held_out
         if results.accuracy_says_little and (decided := results.decisions):
-            yield percent(decided["recall"]), f"of held-out events caught, by flagging {percent(decided['flagged'])}"
+            yield (
+                percent(decided["recall"]),
+                f"of held-out events caught; {percent(decided['flagged'])} of rows flagged",
+            )
         else:
             commoner = percent(results.baseline)
             yield percent(results.accuracy), f"right on held-out rows; the commoner class is {commoner}"

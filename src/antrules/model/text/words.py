@@ -2,7 +2,7 @@
 
 from antrules.data.schema import Column, Kind
 from antrules.model.conditions import Condition, Operator
-from antrules.model.text.phrases import condition_text, quote
+from antrules.model.text.phrases import value_text
 
 _WORDS = {
     Operator.AT_MOST: "is at most",
@@ -22,14 +22,7 @@ _DATE_WORDS = {
 }
 
 
-def condition_words(column: Column, test: Condition, highest: Condition | None = None) -> str:
-    """Such as `age is above 50`. With `highest`, the cut is a range. Values are spelt as in the printed rules."""
+def condition_words(column: Column, test: Condition) -> str:
+    """Such as `age is above 50`. Values are spelt as in the printed rules."""
     words = (_WORDS | _DATE_WORDS if column.kind is Kind.DATE else _WORDS).get(test.operator, test.operator)
-    value = _value(column, test)
-    if highest is not None:
-        value = f" a cut from{value} to{_value(column, highest)}"
-    return f"{column.name} {words}{value}"
-
-
-def _value(column: Column, test: Condition) -> str:
-    return condition_text(column, test).removeprefix(f"{quote(test.column)} {test.operator}")
+    return f"{column.name} {words}" + ("" if test.value is None else f" {value_text(column, test)}")

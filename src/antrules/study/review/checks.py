@@ -140,6 +140,8 @@ def _decisions(audit: "Audit") -> Iterator[Check]:
     name = "Useful decisions"
     decided = results.decisions
     outcome = f"It flags {decided['flagged']:.1%} of the rows and catches {decided['recall']:.1%} of the events"
+    if not decided["flagged"]:
+        outcome = "It flags no row"
     settings = audit.model.origin.get("settings", {})
     if any(settings.get(setting) is not None for setting in (*DECISION_SETTINGS, "class_weight")):
         figures = results.group_figures()
@@ -148,7 +150,7 @@ def _decisions(audit: "Audit") -> Iterator[Check]:
     elif results.gain.low > 0:
         yield Check(name, True, f"{outcome}, and is more accurate than always giving the commoner class.")
     else:
-        text = f"{outcome}, and is not clearly more accurate than always giving the commoner class."
+        text = f"{outcome}, and does not clearly beat always giving the commoner class."
         yield Check(name, False, text + " To act on its risks, choose a cut-off." * beats_baseline(results))
 
 

@@ -17,6 +17,7 @@ _COMPARED = {
     "false_alarm_rate": "The rate of false alarms",
     "error_rate": "The error rate",
     "mae": "The mean error",
+    "predicted_risk": "The mean predicted risk",
 }
 
 

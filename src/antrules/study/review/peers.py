@@ -41,7 +41,8 @@ _EFFORT = 0.25  # on five risk tables this halved the time, and changed the mean
 _SHARES_IN_A_RULE = (0.15, 0.04)
 _ROWS_FOR_BROAD_RULES = 2_000
 # Folds are taken until they test this many rows. The models are compared on the same rows, so that is precise enough.
-_ENOUGH_TESTED = 3_500
+_ENOUGH_TESTED = 1_800
+_ENOUGH_FOR_A_RISK = 3_500  # only the few rows with the event say much
 _MOST_COLUMNS = 100
 _N_AMOUNT_CLASSES = 4  # for choosing those
 _MOST_TRAINING_ROWS = 30_000
@@ -97,7 +98,8 @@ def _chosen_folds(estimated: Estimate, is_in_time: bool) -> list[int]:
     """In time the last periods come first, since their models have learnt most."""
     order = np.arange(len(estimated.folds))[:: -1 if is_in_time else 1]
     tested = np.cumsum([len(estimated.folds[at].test.rows) for at in order])
-    return sorted(order[: tested.searchsorted(_ENOUGH_TESTED) + 1].tolist())
+    enough = _ENOUGH_FOR_A_RISK if len(estimated.results.truth.classes) == 2 else _ENOUGH_TESTED
+    return sorted(order[: tested.searchsorted(enough) + 1].tolist())
 
 
 def _sampled(fold: Fold, n_rows: int) -> Fold:
@@ -140,7 +142,7 @@ def _other_peers(design: Design, seed: int) -> list[_Peer]:
     task = design.table.task
     if task == CLASSES:
         n_rounds = min(_N_ROUNDS, math.ceil(_MOST_TREES / design.dataset.n_classes))
-        linear = LogisticRegression(C=0.3, max_iter=200)
+        linear = LogisticRegression(C=0.1 if design.dataset.n_classes == 2 else 1.0, max_iter=200)  # risks are noisy
         trees = HistGradientBoostingClassifier(max_iter=n_rounds, l2_regularization=5, random_state=seed, **_BOOSTING)
     elif task == AMOUNT:
         linear = Ridge()
