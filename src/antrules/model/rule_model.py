@@ -264,6 +264,8 @@ class RuleClassifier(RuleModel, Classifier):
         matcher = self.matcher(table)
         weights = row_weights(sample_weight, matcher.n_rows)
         is_event = self.outcome.answers(labels, matcher.n_rows) == self.event
+        if asked.name != "max_flagged" and not is_event.any():
+            raise InputError(f"{asked.name} needs some events, but no row is {self.target.classes[self.event]!r}")
         rows = Scored(self.risks(matcher), is_event, np.ones(matcher.n_rows) if weights is None else weights)
         cutoff = asked.cutoff(rows)
         if message := asked.shortfall(rates_of(rows.tallies(np.array([cutoff]))[:, 0])):

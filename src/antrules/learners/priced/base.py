@@ -1,6 +1,6 @@
 """What lists and scorecards share as estimators: their limits, their protected columns, and the front of sizes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -132,7 +132,7 @@ class PricedLearner(Learner):
     def _protected_names(self) -> Sequence[str]:
         if self.protected is None or isinstance(self.protected, str):
             return [self.protected] if self.protected else []
-        if not isinstance(self.protected, Sequence | set):
+        if not isinstance(self.protected, Collection):
             raise InputError(f"protected must be a list of column names, not {self.protected!r}")
         return list(self.protected)
 

@@ -24,7 +24,9 @@ def cost_matrix(target: Target, costs: Any) -> NDArray[np.float64]:
     """
     size = len(target.classes)
     if isinstance(costs, pd.DataFrame):
-        costs = costs.to_dict("index")
+        costs = costs.to_numpy() if isinstance(costs.columns, pd.RangeIndex) else costs.to_dict("index")
+    if isinstance(costs, pd.Series):
+        costs = costs.to_dict()
     if isinstance(costs, Mapping):
         matrix = 1 - np.eye(size)
         for key, given in costs.items():

@@ -1,7 +1,7 @@
 """From a card of bins and real numbers to lines that a person can read and add up."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from antrules.model.conditions import BOUNDS, Condition, Conjunction
 from antrules.model.outcomes.points.base import PointsRule, Slope
 from antrules.search.engine.binning import Binned
 from antrules.search.engine.scores.pool import Card
-from antrules.search.engine.scores.terms import NO_BIN, Ramp, Space, Term
+from antrules.search.engine.scores.terms import NO_BIN, Ramp, Space, Term, Test
 from antrules.search.engine.table import MISSING_BIN
 
 _FEW_BLANKS = 0.002  # so small a share of the rows says nothing about which side a blank belongs on
@@ -23,7 +23,18 @@ ROUNDING_SHARE = 0.0015
 SPARSE_SHARE = 0.02
 
 
-def facing_the_few(space: Space, card: Card) -> Card:
+def with_plain_steps(space: Space, card: Card) -> Card:
+    """The same card, with a step in place of each slope that only runs from one value to the next."""
+    terms = list(card.terms)
+    for position, term in enumerate(terms):
+        if (ramp := term.ramp) is not None and len(
+            np.unique(space.spans[ramp.column][ramp.first : ramp.last + 1])
+        ) == 2:
+            terms[position] = Term(term.tests).joined(Test(ramp.column, ramp.last, space.tops[ramp.column]))
+    return card._replace(terms=terms)
+
+
+def facing_the_few(space: Space, card: Card, is_allowed: Callable[[Term], bool]) -> Card:
     """The same card, with each lone condition turned to name the smaller side, where blanks do not forbid that."""
     terms = list(card.terms)
     points = card.fit.points.copy()
@@ -37,6 +48,7 @@ def facing_the_few(space: Space, card: Card) -> Card:
             is_plain
             and 2 * np.count_nonzero(rows) > len(rows)
             and np.mean(rows == space.feature(turned)) <= _FEW_BLANKS
+            and is_allowed(turned)
         ):
             terms[position] = turned
             points[:, 0] += points[:, position + 1]
@@ -68,6 +80,19 @@ def slope_of(binned: Sequence[Binned], ramp: Ramp) -> Slope:
     low = round_number(max(below, low - 3 * least_reach), min(middles[ramp.first], low + 3 * least_reach), low)
     high = round_number(max(middles[ramp.last], high - 3 * least_reach), min(above, high + 3 * least_reach), high)
     return Slope(each.column.name, low, high)
+
+
+def without_repeats(rules: Sequence[PointsRule], products: Floats) -> tuple[list[PointsRule], Floats]:
+    """Lines that rounding has made the same become one, with the sum of their points. `products` follows suit."""
+    places: dict[object, list[int]] = {}
+    for place, rule in enumerate(rules):
+        places.setdefault((rule.conditions, rule.slope), []).append(place)
+    merged = []
+    for own in places.values():
+        points = np.sum([rules[place].points for place in own], axis=0)
+        merged.append(replace(rules[own[0]], points=tuple(points.tolist())))
+    firsts = [own[0] for own in places.values()]
+    return merged, products[:, firsts][:, :, firsts]
 
 
 def whole_points(points: Floats, products: Floats) -> tuple[Floats, float]:

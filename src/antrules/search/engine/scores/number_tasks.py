@@ -11,6 +11,7 @@ from antrules.data.dataset import Dataset
 from antrules.data.schema import Target
 from antrules.kernels.arrays import Floats, Ints
 from antrules.model.matching import Matcher
+from antrules.model.outcomes.base import Says
 from antrules.model.outcomes.points.amount import Amount
 from antrules.model.outcomes.points.base import PointsRule
 from antrules.model.outcomes.points.calibration import cumulative_hazards
@@ -31,6 +32,8 @@ _UNTAUGHT_NOISE = 0.5  # a first guess, for tables so large that it hardly matte
 # A line's points are rounded by no more than this share of the error that is left.
 _PRECISION = 0.05
 _REFIT_RIDGE = 1e-3
+# The teacher shrinks the hazards. With so many events for each condition, the rows set the scale without flattering it.
+_EVENTS_TO_RESCALE = 100
 _TIME_QUANTILES = (0.25, 0.5, 0.75)
 AMOUNT_SHARE = 0.8
 
@@ -128,6 +131,9 @@ class SurvivalTask(CardTask):
         )
         model, scores = self.counted(search, draft, with_points(rules, whole))
         anchored = replace(draft, anchor=round(float(np.average(scores[:, 0], weights=self.dataset.weights))) + 0.0)
+        if self.answers[:, 1].sum() >= _EVENTS_TO_RESCALE * max(1, model.n_conditions):
+            outcome = anchored.recalibrated(lambda: Says(scores), self.answers, self.dataset.weights)
+            return replace(model, outcome=outcome)
         return replace(model, outcome=anchored.with_baseline(scores[:, 0], self.answers, self.dataset.weights))
 
     def _with_baseline(self, search: CardSearch, scores: Floats) -> Loss:

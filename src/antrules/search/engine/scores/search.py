@@ -106,7 +106,8 @@ class CardSearch:
         whole, proven = strict.pruned(card.terms, Tariff(luck, luck / 2, _RIDGE))
         n_dropped = whole.size - proven.size
         is_enough = proven.fit.loss + FLATTERY * proven.size <= self.lesson.held_out_loss
-        if n_dropped > 0 and is_enough and proven.fit.loss - whole.fit.loss <= LUCK * n_dropped:
+        is_luck = is_enough and proven.fit.loss - whole.fit.loss <= LUCK * n_dropped
+        if n_dropped > 0 and (is_luck or self.task.makes_no_error(self.loss, proven)):
             strict.history = colony.history
             return self._finished(strict, proven)
         return self._finished(colony, card)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,17 +11,25 @@ from antrules.data.dataset import Dataset
 from antrules.data.weights import rows_behind
 from antrules.kernels.arrays import Floats, Ints
 from antrules.model.combiners.total import Total
+from antrules.model.conditions import Operator
 from antrules.model.matching import Matcher
 from antrules.model.outcomes.points.base import Points, PointsRule
 from antrules.model.rule_model import RuleModel, rule_model
-from antrules.search.engine.objectives.losses import Loss
+from antrules.search.engine.objectives.losses import Logistic, Loss, Softmax
 from antrules.search.engine.round_cuts import with_round_cuts
 from antrules.search.engine.sample import Sample, draw_sample, sample_limit
 from antrules.search.engine.scores.fitting import cross_products
-from antrules.search.engine.scores.lines import conditions_of, facing_the_few, in_reading_order, slope_of
+from antrules.search.engine.scores.lines import (
+    conditions_of,
+    facing_the_few,
+    in_reading_order,
+    slope_of,
+    with_plain_steps,
+    without_repeats,
+)
 from antrules.search.engine.scores.pool import Card
 from antrules.search.engine.scores.search import CardSearch, Lesson
-from antrules.search.engine.scores.terms import Space
+from antrules.search.engine.scores.terms import Space, Term
 from antrules.search.engine.teacher.boosted import Teaching
 
 # The share by which each answer moves towards the teacher's. Anything from 0.7 to 0.9 did as well on the field tables.
@@ -67,7 +76,7 @@ class CardTask(ABC):
         """
 
     def model(self, search: CardSearch, space: Space, loss: Loss, card: Card) -> RuleModel:
-        card = facing_the_few(space, card)
+        card = facing_the_few(space, with_plain_steps(space, card), partial(self._obeys_limits, search))
         rules = []
         for term, points in zip(card.terms, card.fit.points.T[1:], strict=True):
             slope = None if term.ramp is None else slope_of(search.binned, term.ramp)
@@ -76,9 +85,8 @@ class CardTask(ABC):
         products = cross_products(space.features(card.terms), loss.derivatives(card.fit.scores)[1])
         centred = products[:, 1:, 1:] - products[:, 1:, :1] * products[:, :1, 1:] / (products[:, :1, :1] + 1e-9)
         start = card.fit.points[:, 0]
-        return self.finished(
-            search, self._with_round_cuts(search, rules, start), start, centred + 0.1 * np.eye(len(rules))
-        )
+        rules, centred = without_repeats(self._with_round_cuts(search, rules, start), centred)
+        return self.finished(search, rules, start, centred + 0.1 * np.eye(len(rules)))
 
     def lesson_of(
         self, search: CardSearch, loss: Loss, teaching: Teaching, taught: Loss | None = None
@@ -92,6 +100,10 @@ class CardTask(ABC):
 
     def is_taught(self, search: CardSearch) -> bool:
         return search.method.teacher and bool(search.binned) and len(search.sample.rows) <= MOST_TAUGHT_ROWS
+
+    def makes_no_error(self, loss: Loss, card: Card) -> bool:
+        """Whether the card gives every row's own class more than an even chance."""
+        return isinstance(loss, Logistic | Softmax) and np.abs(loss.targets - loss.means(card.fit.scores)).max() < 0.5
 
     def counted(self, search: CardSearch, outcome: Points, rules: Sequence[PointsRule]) -> tuple[RuleModel, Floats]:
         """The lines that give points and obey the limits, in order and counted, and each training row's scores."""
@@ -107,6 +119,16 @@ class CardTask(ABC):
                 spreads.append(float(np.std(multiples[search.sample.rows]) * np.abs(rule.points).max()))
         model = rule_model(self.dataset.schema, in_reading_order(kept, spreads), outcome, Total())
         return model.counted(matcher, self.answers, self.dataset.weights), model.decide(matcher).says.amounts
+
+    def _obeys_limits(self, search: CardSearch, term: Term) -> bool:
+        limits = search.limits
+        conditions = conditions_of(search.binned, term)
+        if not limits.negation and any(test.operator in (Operator.DIFFERS, Operator.NOT_IN) for test in conditions):
+            return False
+        if limits.min_cases == 1:
+            return True
+        rows = Matcher.for_dataset(self.dataset).covers(conditions)
+        return bool(rows_behind(self.dataset)[rows].sum() >= limits.min_cases)
 
     def _with_round_cuts(self, search: CardSearch, rules: list[PointsRule], start: Floats) -> list[PointsRule]:
         weights = self.dataset.all_weights / search.sample.row_weight

@@ -42,6 +42,6 @@ def focused(loss: Loss, scores: Floats, need: Need) -> tuple[Loss, Floats]:
     cutoff = np.clip(need.cutoff(rows), 1e-4, 1 - 1e-4)
     distances = (scores[0] - np.log(cutoff / (1 - cutoff))) / max(scores.std(), 1e-9)
     curvatures = risks * (1 - risks)
-    near = np.exp(-np.square(distances) / 2) / (curvatures + cutoff * (1 - cutoff) / 2)
+    near = np.exp((np.square(distances).min() - np.square(distances)) / 2) / (curvatures + cutoff * (1 - cutoff) / 2)
     factors = 1 + FOCUS * near / np.average(near, weights=loss.weights * curvatures)
     return Logistic(loss.targets, loss.weights * factors / (1 + FOCUS)), scores
