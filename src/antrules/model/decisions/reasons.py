@@ -108,6 +108,11 @@ def _by_column(conditions: Conjunction) -> Iterator[Conjunction]:
 def _failures(schema: Schema, conditions: Sequence[Condition]) -> Iterator[Conjunction]:
     """Each way in which a row can fail these conditions."""
     for condition in conditions:
-        yield (opposite(schema[condition.column], condition),)
+        column = schema[condition.column]
+        failure = opposite(column, condition)
+        others = [category for category in column.categories if category != failure.value]
+        if failure.operator is Operator.DIFFERS and len(others) == 1:  # "is yes" reads better than "is not no"
+            yield (Condition(column.name, Operator.EQUALS, others[0]),)
+        yield (failure,)
         if condition.operator not in PRESENCE_TESTS:
             yield (Condition(condition.column, Operator.IS_MISSING),)

@@ -69,6 +69,12 @@ class Optimiser:
     def payoff(self) -> float:
         return float(head_of(self.search.lists, BEST).payoff / self.scale)
 
+    def run_unpolished(self, price: float, rounds: int) -> None:
+        settings = self.search.settings
+        self.search = self.search._replace(settings=settings._replace(polishes=False))
+        self.run(price, 0.0, rounds)
+        self.search = self.search._replace(settings=settings)
+
     def continuing(self, other: Self) -> Self:
         """A new colony on this table, which starts from the best list of one on the same columns and answers."""
         twin = copy(self)

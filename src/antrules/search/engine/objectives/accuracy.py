@@ -17,6 +17,7 @@ from antrules.search.shared.refining import drop_idle, refine_cuts
 
 # The numbers here were chosen on the small suite tables and the stress cases.
 _PILOT_ROUNDS = 8
+_UNPOLISHED_ROUNDS = 32
 _PILOT_PRICE = 1.5  # rows
 _EXACT_SHARE = 0.2  # of the minority: a pilot with no errors and a lower bound than this has found the concept
 _LEAST_TAUGHT_GAIN = 1.5  # rows that moving a taught cut must gain
@@ -37,7 +38,11 @@ class Accuracy(ClassObjective):
             assert problem is not None
             self._pilot = self._optimiser(search, search.bins, self._memberships(search))
             rounds = _PILOT_ROUNDS if len(search.bins) <= N_INVENTED else 1
-            self._pilot.run(max(_PILOT_PRICE, prices.reading_price(problem, 1.0)), 0.0, rounds)
+            price = max(_PILOT_PRICE, prices.reading_price(problem, 1.0))
+            if search.limits.max_conditions == 1 or not search.limits.intervals:
+                # A band then takes a rule on each side. Polishing would widen the first before the second is there.
+                self._pilot.run_unpolished(price, _UNPOLISHED_ROUNDS)
+            self._pilot.run(price, 0.0, rounds)
         return self._pilot
 
     def plan(self, search: ListSearch, teacher_size: int) -> Plan | None:

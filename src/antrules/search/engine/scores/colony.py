@@ -75,7 +75,13 @@ class ScoreColony:
         chooser = Chooser(self.space, self.loss, self._limits, tariff)
         card = chooser.card(terms)
         pool = list(filter(self._is_allowed, dict.fromkeys([*terms, *self._variations(terms, 1)])))
-        return card, chooser.recombined(card, pool, np.zeros(len(pool)))[0] if terms else card
+        if not terms:
+            return card, card
+        pruned = chooser.recombined(card, pool, np.zeros(len(pool)))[0]
+        if pruned.cost > card.cost:  # seen from a card that is sure of every row, no line seems to be worth much
+            pool = list(dict.fromkeys([*pruned.terms, *pool]))
+            pruned = chooser.recombined(pruned, pool, np.zeros(len(pool)))[0]
+        return card, pruned
 
     def _proposals(self, ground: Ground) -> list[Term]:
         ants = list(self._ants(ground.card))
