@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from generated_models import EVERY_KIND, make_model
-from stored_tables import rounded
+from stored_tables import execute, rounded
 
 from antrules import AntRulesClassifier, evaluate, load, make_learner, monitor, open_table
 from antrules.data.dataset import make_dataset
 from antrules.data.weights import weigh
+from antrules.io import options
+from antrules.io.engines import base
 from antrules.model.profile import profile_of
 from antrules.pushdown import learning, sums
 from antrules.pushdown.learning import sampled
@@ -117,3 +119,20 @@ def test_counts_that_cannot_be_exact_say_so(antrules, store, table, monkeypatch,
     monkeypatch.setattr(learning, "_MOST_FETCHED_CELLS", 2)
     printed = antrules("fit", store("parquet", table), "--sample", "500", "--algorithm", name, "--folds", "0")
     assert "estimates from the sample" in printed.err
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_one_file_that_is_too_large_to_read_is_sampled(antrules, table, monkeypatch, kind):
+    getattr(table, f"to_{kind}")(f"large.{kind}", index=False)
+    monkeypatch.setattr(options, "MAX_BYTES", 1000)
+    monkeypatch.setattr(options, "MAX_CELLS", 1000)
+    monkeypatch.setattr(base, "_SAMPLED_ROWS", 500)
+    monkeypatch.setattr(base, "_FEWEST_SAMPLED_ROWS", 500)
+    assert "of the 3,000 rows" in antrules("fit", f"large.{kind}").err
+
+
+def test_a_second_table_of_the_database_is_the_test(antrules, store, table):
+    database = store("sqlite", table.head(400))
+    execute(database, "CREATE TABLE later AS SELECT * FROM loans LIMIT 50")
+    printed = antrules("fit", database, "--table", "loans", "--test-table", "later", "--folds", "0", "--json")
+    assert json.loads(printed.out)["test"]["rows"] == 50
