@@ -96,8 +96,11 @@ class ScoreColony:
         return [term for _, term in sure + joined[:_N_JOINED]]
 
     def _variations(self, terms: Sequence[Term], step: int) -> Iterator[Term]:
-        """The lines with a part left out, with a cut moved, or with a bend in their slope."""
+        """The lines with a part left out, with a cut moved, or with a bend or a line for blanks in their slope."""
         for term in terms:
+            if term.ramp is not None and MISSING_BIN in self.space.bins[term.ramp.column]:
+                # A slope treats a blank as its lowest value. Residuals hardly show what a line for blanks would gain.
+                yield Term(term.tests).joined(Test(term.ramp.column, MISSING_BIN, MISSING_BIN))
             for rest, part in term.shortened():
                 if rest.size:
                     yield rest
