@@ -13,6 +13,7 @@ from class_models import as_written, predicates_of, probability_of_prediction
 from scorers import DATABASES, run_sql
 
 from antrules import GeneticClassifier
+from antrules.data.dataset import make_dataset
 from antrules.data.frames import SPELLINGS
 from antrules.data.schema import Column, Kind, Schema
 from antrules.export import to_sql, to_where
@@ -43,16 +44,17 @@ def awkward(seed, words, step):
 
 
 WORDS = ["it's red", "it's 100%", "a_b red", "Red"]
+TRAINING = awkward(0, WORDS, 0.5)
+TRAINING.attrs[SPELLINGS] = {"word": {"it's red": ["IT'S RED"]}}
 NEW = awkward(1, [*WORDS, "IT'S RED", "it's new", "axb", "RED"], 0.25)
 
 
 @cache
 def models():
-    table, found = awkward(0, WORDS, 0.5), []
-    table.attrs[SPELLINGS] = {"word": {"it's red": ["IT'S RED"]}}
+    found = []
     for seed in range(3):
         learner = GeneticClassifier(["default", "arithmetic", "text", *OWN[:seed]], generations=6, random_state=seed)
-        learner.fit(table, np.random.default_rng(seed).choice(["x", "y", "z"], 200))
+        learner.fit(TRAINING, np.random.default_rng(seed).choice(["x", "y", "z"], 200))
         found += [learner.use_strategy(strategy).model_ for strategy in ("best", "vote", "list")]
     return found
 
@@ -60,7 +62,8 @@ def models():
 def alone(predicate):
     model = models()[0]
     rules = Rule((predicate,), 0, (1.0, 0.0, 0.0)), Rule((), 1, (0.0, 1.0, 0.0))
-    return as_written(model.schema, model.target, rules, FirstMatch(), syntax=model.syntax)
+    schema = make_dataset(TRAINING, np.arange(200) % 2).schema  # the model's own forgets what its rules do not test
+    return as_written(schema, model.target, rules, FirstMatch(), syntax=model.syntax)
 
 
 QUOTIENT = call(">", call("/", Name("order"), Name('a "b"')), 0.0)

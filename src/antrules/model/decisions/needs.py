@@ -96,11 +96,11 @@ class Need(NamedTuple):
     def _cutoffs(self, rows: Scored, shares: Floats) -> Floats:
         cutoffs = rows.cutoffs()
         rates = rates_of(rows.tallies(cutoffs))
-        chosen: list[int | np.intp] = []
+        chosen: list[int] = []
         for share in shares.tolist():
             meeting = np.flatnonzero(self._replace(share=share).is_met(rates))
             if self.name == "min_precision" and not len(meeting):
-                chosen.append(rates.precision.argmax())
+                chosen.append(int(rates.precision.argmax()))
             else:
                 chosen.append(meeting[0 if self.name == "min_recall" else -1] if len(meeting) else -1)
         return cutoffs[chosen]

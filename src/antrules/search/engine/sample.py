@@ -46,7 +46,7 @@ def stratified(inputs: Dataset, answers: Floats) -> Dataset:
 
 
 def draw_sample(
-    dataset: Dataset, class_weights: Floats, limit: int, few: int = 0, answers: Floats | None = None
+    dataset: Dataset, class_weights: Floats, limit: int, few: int = 0, answers: Floats | Ints | None = None
 ) -> Sample:
     """At most about `limit` rows, or fewer than `few` where the groups are worth no more than half that many."""
     evidence = weigh(dataset, answers)
@@ -72,7 +72,7 @@ def draw_sample(
 
 def _observations(evidence: Evidence, limit: int) -> tuple[Ints, Floats]:
     """A row for each independent observation, so that a table of counts is searched as its expanded table is."""
-    totals = np.bincount(evidence.cells, evidence.weights)
+    totals = np.asarray(np.bincount(evidence.cells, evidence.weights), float)
     if evidence.observations.max() <= 1:
         return evidence.examples, totals
     # Huge counts are scaled down, but never to nothing.

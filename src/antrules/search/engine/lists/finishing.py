@@ -89,11 +89,12 @@ class Finisher(NamedTuple):
 def _relabelled(model: RuleClassifier, merits: Merits) -> RuleClassifier:
     """A rule keeps its class unless another is better."""
     evidence, named = model.outcome.says(model.rules)
+    assert named is not None
     worth = merits(evidence)
     is_beaten = worth.max(axis=1) > worth[np.arange(model.n_rules), named]
     if not is_beaten.any():
         return model
-    labels = np.where(is_beaten, worth.argmax(axis=1), named).tolist()  # type: ignore[arg-type]
+    labels = np.where(is_beaten, worth.argmax(axis=1), named).tolist()
     rules = (replace(rule, prediction=label) for rule, label in zip(model.rules, labels, strict=True))
     return replace(model, rules=tuple(rules))
 

@@ -65,8 +65,8 @@ def score_list(search: Search, ant: Ant) -> None:
         if gain > best_gain:
             best_gain = gain
             head.default = answer
-    head.payoff = whole_total(ant.paid) + best_gain
-    head.n_conditions = 0  # type: ignore[arg-type]
+    head.payoff = whole_total(ant.paid) + best_gain  # type: ignore[arg-type]
+    head.n_conditions = 0
     for position in range(head.n_rules):
         head.n_conditions += search.lists.rules[slot, search.lists.order[slot, position]].n_conditions
     length = head.n_conditions + RULE_PRICE * head.n_rules
