@@ -70,7 +70,7 @@ class Chooser(NamedTuple):
         if np.array_equal(is_in, was_in):
             return present, runners_up
         rows = np.flatnonzero(np.append(True, is_in))
-        start = np.linalg.solve(products[:, rows][:, :, rows], pulls[:, rows, None])[:, :, 0]
+        start = np.linalg.solve(products[:, rows][:, :, rows], pulls[:, rows, None])[:, :, 0].astype(np.float64)
         terms = [pool[row - 1] for row in rows[1:].tolist()]
         card = self.card(terms, start)
         if card.cost > present.cost and card.fit.loss > self.loss.total(self.loss.constant_scores()):
