@@ -21,7 +21,7 @@ from antrules.model.combiners.first_match import FirstMatch
 from antrules.model.combiners.total import Total
 from antrules.model.conditions import Condition, require_number_column
 from antrules.model.decisions.costs import cost_matrix, cutoff_costs
-from antrules.model.decisions.needs import NEEDS, Need, NeedWarning, Scored, rates_of
+from antrules.model.decisions.needs import NEEDS, Need, NeedWarning, Scored
 from antrules.model.decisions.reasons import reason_columns
 from antrules.model.kinds import RuleKind, kind_of
 from antrules.model.listing import Entry, Listing
@@ -268,7 +268,7 @@ class RuleClassifier(RuleModel, Classifier):
             raise InputError(f"{asked.name} needs some events, but no row is {self.target.classes[self.event]!r}")
         rows = Scored(self.risks(matcher), is_event, np.ones(matcher.n_rows) if weights is None else weights)
         cutoff = asked.cutoff(rows)
-        if message := asked.shortfall(rates_of(rows.tallies(np.array([cutoff]))[:, 0])):
+        if message := asked.shortfall(rows.rates(cutoff)):
             warnings.warn(message, NeedWarning, stacklevel=2)
         return self.with_cutoff(cutoff)
 

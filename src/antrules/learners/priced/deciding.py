@@ -79,6 +79,8 @@ class DecidingLearner(ClassifierMixin, PricedLearner):
             ]
             stricter, rates = need.proven(trials or [(whole, whole)])
             cutoff = stricter.cutoff(whole)
+            if (own := whole.rates(cutoff)).flagged in (0, 1):  # true of new rows too, whatever the trials did
+                rates = own
             figures = {name: float(rate) for name, rate in rates._asdict().items()}
             record = {
                 "need": need.name,

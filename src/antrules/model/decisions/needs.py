@@ -36,6 +36,9 @@ class Scored(NamedTuple):
         """Every cut-off that flags other rows, from the one that flags fewest to the one that flags all."""
         return np.unique(np.append(self.risks, 1.0))[::-1]
 
+    def rates(self, cutoff: float) -> Rates:
+        return rates_of(self.tallies(np.array([cutoff]))[:, 0])
+
     def tallies(self, cutoffs: Floats) -> Floats:
         """For each cut-off: the weight of the flagged events, of the flagged rows, of all events and of all rows."""
         order = np.argsort(-self.risks)
@@ -89,8 +92,8 @@ class Need(NamedTuple):
         if self.is_met(rates):
             return None
         return (
-            f"{asked}. The nearest cut-off has a {NEEDS[self.name]} of {self.achieved(rates):.1%}: it flags "
-            f"{rates.flagged:.1%} of the rows and finds {rates.recall:.1%} of the events."
+            f"{asked}. The nearest cut-off flags {rates.flagged:.1%} of the rows, with a precision of "
+            f"{rates.precision:.1%}, and finds {rates.recall:.1%} of the events."
         )
 
     def _cutoffs(self, rows: Scored, shares: Floats) -> Floats:
@@ -99,8 +102,8 @@ class Need(NamedTuple):
         chosen: list[int] = []
         for share in shares.tolist():
             meeting = np.flatnonzero(self._replace(share=share).is_met(rates))
-            if self.name == "min_precision" and not len(meeting):
-                chosen.append(int(rates.precision.argmax()))
+            if len(meeting):
+                chosen.append(meeting[0 if self.name == "min_recall" else -1])
             else:
-                chosen.append(meeting[0 if self.name == "min_recall" else -1] if len(meeting) else -1)
+                chosen.append(int(np.abs(self.achieved(rates) - share).argmin()))
         return cutoffs[chosen]

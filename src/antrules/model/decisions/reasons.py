@@ -91,12 +91,13 @@ def _of_list(model: "RuleModel", outcome: Classes) -> Iterator[Reason]:
     # A rule that a person made flag its rows counts as the riskiest, whatever its counts.
     risks = evidence[:, event] / evidence.sum(axis=1) + [rule.prediction == event for rule in rules]
     shares = evidence.sum(axis=1)
-    for position, rule in enumerate(rules[:-1]):
-        if risks[position] > np.average(risks[position + 1 :], weights=shares[position + 1 :]):
-            yield from (Reason(tests, (position,)) for tests in _by_column(rule.conditions))
+    raises_risk = [risks[at] > np.average(risks[at + 1 :], weights=shares[at + 1 :]) for at in range(len(rules) - 1)]
+    for position in np.flatnonzero(raises_risk).tolist():
+        yield from (Reason(tests, (position,)) for tests in _by_column(rules[position].conditions))
     for safer in np.argsort(risks, kind="stable").tolist():
         later = tuple(at for at in range(safer + 1, len(rules)) if risks[at] > risks[safer])
-        if later:
+        # Missing a rule that itself counts against its rows is nothing to hold against anyone.
+        if later and not raises_risk[safer] and rules[safer].prediction != event:
             yield from (Reason(tests, later) for tests in _failures(model.schema, rules[safer].conditions))
 
 

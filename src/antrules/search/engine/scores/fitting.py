@@ -9,7 +9,7 @@ from antrules.search.engine.objectives.losses import Loss
 from antrules.search.engine.scores.terms import Features
 
 _MOST_STEPS = 12
-_MOST_HALVINGS = 6
+_MOST_HALVINGS = 20
 _CLOSE_ENOUGH = 0.05  # nats
 
 
@@ -29,11 +29,20 @@ def fit_points(features: Features, loss: Loss, ridge: float, start: Floats) -> F
         return Fit(points, scores, loss.total(scores) + float((penalties * np.square(points)).sum()) / 2)
 
     fit = judged(start)
+    # When the event is rare, a first guess can overshoot so far that the loss is flat there and gives no direction.
+    no_points = np.zeros_like(start)
+    no_points[:, 0] = loss.start()
+    for _ in range(_MOST_HALVINGS):
+        halfway = judged((fit.points + no_points) / 2)
+        if halfway.loss >= fit.loss:
+            break
+        fit = halfway
     for _ in range(_MOST_STEPS):
         residuals, curvatures = loss.derivatives(fit.scores)
         pulls = residuals @ design.T - penalties * fit.points
         steps = np.linalg.solve(cross_products(features, curvatures) + np.diag(penalties), pulls[:, :, None])[:, :, 0]
-        trials = (judged(fit.points + steps / 2**halvings) for halvings in range(_MOST_HALVINGS))
+        is_near = np.sum(pulls * steps) / 2 < _CLOSE_ENOUGH
+        trials = (judged(fit.points + steps / 2**halvings) for halvings in range(1 if is_near else _MOST_HALVINGS))
         better = next((trial for trial in trials if trial.loss < fit.loss), fit)
         is_settled = fit.loss - better.loss < _CLOSE_ENOUGH * len(start)
         fit = better
