@@ -1,6 +1,6 @@
 """Run the examples on a page of the manual.
 
-As a script, this runs the guides that are named (by default, all), and rewrites their shown output and their pictures:
+As a script, this runs the named pages, or else the tutorial and the guides, and rewrites their output and pictures:
 
     python tests/manual_pages.py [docs/guides/price.md ...]
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 from antrules.cli.main import run
 
 ROOT = Path(__file__).parents[1]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 GUIDES = sorted((ROOT / "docs" / "guides").glob("*.md"))
 # An example, and the block of text that shows its output, if one comes straight after it.
 EXAMPLE = re.compile(
@@ -63,5 +64,5 @@ def refresh(guide):
 
 
 if __name__ == "__main__":
-    for guide in [Path(name).resolve() for name in sys.argv[1:]] or GUIDES:
+    for guide in [Path(name).resolve() for name in sys.argv[1:]] or [TUTORIAL, *GUIDES]:
         refresh(guide)

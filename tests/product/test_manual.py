@@ -1,24 +1,25 @@
 """The manual's examples run, its links lead somewhere, and its reference is complete."""
 
+import inspect
 import re
-import shlex
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from manual_pages import EXAMPLE, GUIDES, PICTURE, ROOT, TUTORIAL, run_example
 from sample_files import POSTS
 
 import antrules
-from antrules.cli.main import COMMANDS, run
+from antrules.cli.main import COMMANDS
 from antrules.learners.registry import LEARNERS
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"```(python|sh)\n(.*?)```", re.DOTALL)
-# The tutorial has a test of its own, which also checks its results.
-WITH_EXAMPLES = [page for page in PAGES if BLOCK.search(page.read_text("utf-8")) and page.stem != "tutorial"]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# The guides take nothing for granted, and the tutorial's own test also checks its results.
+TESTED_APART = [*GUIDES, TUTORIAL]
+WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8")) and page not in TESTED_APART]
+MODULES = (antrules, antrules.export, antrules.patterns, antrules.contours)
 
 
 def given_names(page):
@@ -38,20 +39,28 @@ def given_names(page):
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.stem)
-def test_the_examples_run(page, samples, monkeypatch, capsys):
+def test_the_examples_run(page, samples, monkeypatch):
     monkeypatch.syspath_prepend(samples)
     monkeypatch.delitem(sys.modules, "scoring", raising=False)
     names = given_names(page)
-    for language, block in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python":
-            exec(block, names)
-        elif "dask " not in block:  # the tests of the workers start a cluster of their own
-            for words in (shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines()):
-                if words[:1] == ["antrules"]:
-                    assert run(words[1:]) == 0, capsys.readouterr().err
+    for example in EXAMPLE.finditer(page.read_text("utf-8")):
+        run_example(example, names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.filterwarnings("error::antrules.DataWarning", "error::antrules.NeedWarning")
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
+def test_a_guide_runs_in_an_empty_folder_and_makes_what_it_shows(guide, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = guide.read_text("utf-8")
+    names = {}
+    for example in EXAMPLE.finditer(text):
+        printed = run_example(example, names)
+        if example["shown"] is not None:
+            assert example["shown"] and printed, example["code"]
+    assert [picture for picture in PICTURE.findall(text) if not Path(Path(picture).name).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
@@ -63,8 +72,21 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_names_everything_public():
     reference, commands = ((ROOT / "docs" / name).read_text("utf-8") for name in ("api.md", "commands.md"))
-    modules = (antrules, antrules.export, antrules.patterns, antrules.contours)
-    assert [name for module in modules for name in module.__all__ if not re.search(rf"`{name}\b", reference)] == []
+    assert [name for module in MODULES for name in module.__all__ if not re.search(rf"`{name}\b", reference)] == []
     parameters = {parameter for name in LEARNERS for parameter in antrules.make_learner(name).get_params()}
     assert [parameter for parameter in parameters if f"`{parameter}`" not in reference] == []
     assert [command for command in COMMANDS if f"`{command}`" not in commands] == []
+
+
+def test_the_site_shows_the_docstring_of_everything_public():
+    pages = "".join(page.read_text("utf-8") for page in (ROOT / "docs" / "reference").glob("*.md"))
+    public = {f"{module.__name__}.{name}" for module in MODULES for name in module.__all__}
+    assert set(re.findall(r"(?m)^::: (.*)", pages)) == public
+
+
+def test_every_public_estimator_and_function_is_called_in_an_example():
+    examples = [example for page in PAGES for example in EXAMPLE.finditer(page.read_text("utf-8"))]
+    called = {name for example in examples for name in re.findall(r"(\w+)\(", example["code"])}
+    public = {name: getattr(module, name) for module in MODULES for name in module.__all__}
+    wanted = {name for name, member in public.items() if inspect.isfunction(member) or hasattr(member, "fit")}
+    assert wanted - called == set()
