@@ -7,6 +7,7 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.footer, navigation.tabs]
+extra_css: [site.css]
 
 # With --strict, each of these fails the build.
 validation:
@@ -30,8 +31,6 @@ plugins:
           paths: [src]
           options:
             docstring_section_style: list
-            docstring_options:
-              warnings: false  # settings are documented on the class, and their types are in the signature
             filters: ["!^_"]
             heading_level: 3
             merge_init_into_class: true
