@@ -34,8 +34,12 @@ class StreamAntMinerClassifier(ClassLearner):
         trigger: Search early when one class's errors exceed this share of `search_every`.
         half_life: Twice in so many rows, the cuts move to suit the buffer, with rows this old weighing half. That
             follows gradual drift between searches. None leaves the cuts alone.
-        n_ants, iterations, archive_size, min_cases: As for `AntMinerClassifier`; None takes the variant's value.
-        trace, callback: As for `AntMinerClassifier`, for the searches of one call.
+        n_ants: Ants in an iteration. Here and in the next three, None takes the variant's value.
+        iterations: The most iterations in a search.
+        archive_size: How many of the best solutions are kept.
+        min_cases: The fewest rows behind a rule.
+        trace: As for `AntMinerClassifier`, for the searches of one call.
+        callback: Likewise.
         max_time: Seconds allowed to each call.
         n_jobs: Threads; -1 is every core. The rules do not depend on it.
         progress: Show progress on a terminal once a call has taken a second.

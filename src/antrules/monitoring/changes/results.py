@@ -79,7 +79,8 @@ def diff(old: Any, new: Any, X: Any, y: Any = None, *, groups: Any = None) -> Di
     """Which rules and cuts changed, whose answers swap, and, with labels, whether the new model is really better.
 
     Args:
-        old, new: Models, or the estimators that learnt them.
+        old: The model in use, or the estimator that learnt it.
+        new: The model that would replace it, or its estimator.
         y: The labels, where they are known. The test is fair only on rows that neither model learnt from.
         groups: Each row's patient or customer, so that the test allows for it.
     """

@@ -46,10 +46,12 @@ def mine_sequences(
         min_support: A whole number counts sequences. A float is a share of them.
         kind: "closed" leaves out a pattern if a longer one with the same support contains it, and "maximal" if any
             longer frequent one does.
-        min_length, max_length: Bounds on the number of items.
+        min_length: The fewest items in a pattern.
+        max_length: The most items in a pattern.
         required: Items that every pattern must hold.
         max_gap: The most positions from one itemset to the next; 1 means adjacent.
-        min_interval, max_interval: Inclusive bounds on the time from one itemset to the next. Dates count in seconds.
+        min_interval: The least time allowed from one itemset to the next. Dates count in seconds.
+        max_interval: The most time allowed from one itemset to the next.
         max_span: The most time from the first itemset to the last; without timestamps, the most positions.
         max_patterns: Finding more is an error.
         n_jobs: Threads; -1 uses every core. The result does not depend on it.
