@@ -34,6 +34,8 @@ _LUCK_MARGIN = 1.0
 # What choosing a condition flatters a card by on its own rows, in nats.
 FLATTERY = 3.0
 LUCK = 1.5
+# Proven lines that beat the teacher by this many times their price are the concept itself. No field table comes near.
+_CLEAR_LEAD = 2.0
 _FEWEST_BINS_FOR_SLOPE = 4
 
 
@@ -87,7 +89,6 @@ class CardSearch:
             self.limits,
             max_size=usual_size if self.limits.max_size == NO_LIMIT else self.limits.max_size,
             max_conditions=min(self.limits.max_conditions, _MOST_ON_A_LINE),
-            min_cases=math.ceil(self.limits.min_cases * self._taught.n_rows / self.sample.n_cases),
         )
         luck = term_nats(self.columns) * math.sqrt(len(self.loss.targets)) / min(complexity, complexity**0.15)
         if self.lesson is None:
@@ -107,7 +108,9 @@ class CardSearch:
         n_dropped = whole.size - proven.size
         is_enough = proven.fit.loss + FLATTERY * proven.size <= self.lesson.held_out_loss
         is_luck = is_enough and proven.fit.loss - whole.fit.loss <= LUCK * n_dropped
-        if n_dropped > 0 and (is_luck or self.task.makes_no_error(self.loss, proven)):
+        lead = self.lesson.held_out_loss - proven.fit.loss
+        is_outclassed = len(self.loss.targets) == 1 and lead > _CLEAR_LEAD * luck * max(1, proven.size)
+        if n_dropped > 0 and (is_luck or is_outclassed or self.task.makes_no_error(self.loss, proven)):
             strict.history = colony.history
             return self._finished(strict, proven)
         return self._finished(colony, card)
@@ -117,6 +120,7 @@ class CardSearch:
         return self.task.model(self, colony.space, colony.loss, card)
 
     def _colony(self, space: Space, loss: Loss, limits: Limits) -> ScoreColony:
+        limits = replace(limits, min_cases=math.ceil(limits.min_cases * space.n_rows / self.sample.n_cases))
         return ScoreColony(space, loss, limits, self.seed, self.crew, self.method.pheromone, self.method.pooling)
 
     def _rounds(self) -> int:
