@@ -71,11 +71,7 @@ class Chooser(NamedTuple):
             return present, runners_up
         rows = np.flatnonzero(np.append(True, is_in))
         start = np.linalg.solve(products[:, rows][:, :, rows], pulls[:, rows, None])[:, :, 0].astype(np.float64)
-        terms = [pool[row - 1] for row in rows[1:].tolist()]
-        card = self.card(terms, start)
-        if card.cost > present.cost and card.fit.loss > self.loss.total(self.loss.constant_scores()):
-            card = self.card(terms)  # the quadratic view overshot too far for Newton's method to come back
-        return card, runners_up
+        return self.card([pool[row - 1] for row in rows[1:].tolist()], start), runners_up
 
     def _prices(self, pool: list[Term]) -> Floats:
         prices = np.array([self.tariff.price(term) for term in pool], np.float64)
