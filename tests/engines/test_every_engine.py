@@ -107,8 +107,9 @@ def test_the_engine_and_predict_agree_on_awkward_types(antrules, store, kind, ta
 
 
 def test_an_open_table_keeps_its_reading_options(tmp_path):
-    (tmp_path / "t.csv").write_text("x;y\n" + "1,5;a\n-9;b\n2,5;c\n" * 100)
+    (tmp_path / "t.csv").write_text("x;y;\n" + "1,5;a;\n-9;b;\n2,5;c;\n" * 100)
     with library.open_table(tmp_path, sample=150, missing=[-9]) as source:
+        assert source.names == ["x", "y"]
         assert read_table(source)["x"].isna().sum() == 100
         model = library.AntRulesClassifier(random_state=0).fit(source, "y").model_
     assert model.schema["x"].missing_words == ("-9",)

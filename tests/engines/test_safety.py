@@ -1,7 +1,9 @@
 """Passwords stay secret, reading writes nothing, names stay names, and a failure leaves nothing behind."""
 
+import signal
 import subprocess
 import sys
+import threading
 import time
 import traceback
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 import pytest
 from stored_tables import DATABASES, SERVERS, execute
 
-from antrules import InputError, read_table
+from antrules import InputError, open_table, read_table
 from antrules.io import progress
 from antrules.io.engines import databases
 from antrules.io.urls import as_path, split_url
@@ -136,6 +138,14 @@ def test_a_lost_connection_gives_one_line_and_no_output(antrules, store, table, 
         printed = antrules("predict", "model.json", url, "--query", query, *output, status=2)
         assert printed.out == "" and printed.err.count("\n") == 1 and "connection was lost" in printed.err
     assert not Path("scores.csv").exists() and len(read_table(url)) == 100
+
+
+def test_ctrl_c_stops_a_query(store, table):
+    database = store("duckdb", table.head(1))
+    slow = "SELECT range AS x FROM range(3000000000) WHERE hash(range) % 3 = 0"
+    with open_table(database, query=slow) as source, pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
+        read_table(source)
 
 
 def test_long_work_shows_on_a_terminal(monkeypatch, capsys):

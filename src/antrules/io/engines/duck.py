@@ -2,7 +2,8 @@
 
 import glob
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,9 +41,9 @@ class Duck:
         with self.explaining():
             if len(self.connection.extract_statements(query)) != 1:
                 raise InputError("the query must be one SELECT")
-            reader = self.connection.sql(query).to_arrow_reader(BATCH_ROWS)
+            reader = self._interruptibly(lambda: self.connection.sql(query).to_arrow_reader(BATCH_ROWS))
             is_empty = True
-            for batch in reader:
+            while (batch := self._interruptibly(lambda: next(reader, None))) is not None:
                 is_empty = False
                 yield pa.Table.from_batches([batch])
             if is_empty:
@@ -50,7 +51,7 @@ class Duck:
 
     def execute(self, statement: str) -> list[Any]:
         with self.explaining():
-            return self.connection.execute(statement).fetchall()
+            return self._interruptibly(lambda: self.connection.execute(statement).fetchall())
 
     def tables(self, schema: str = "") -> list[str]:
         chosen = f"lower({literal(schema) if schema else 'current_schema()'})"
@@ -60,6 +61,15 @@ class Duck:
     def close(self) -> None:
         self.connection.close()
         self._spill.cleanup()
+
+    def _interruptibly(self, work: Callable[[], Any]) -> Any:
+        """DuckDB does not notice Ctrl-C while it makes a batch, so it works on another thread."""
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(work).result()
+            except KeyboardInterrupt:
+                self.connection.interrupt()
+                raise
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from antrules.errors import InputError, listing
 from antrules.io.engines.duck import InParts
 from antrules.io.formats.delimited import DelimitedFile
 from antrules.io.inference.cells import Cells, RawTable, Text
-from antrules.io.inference.clutter import without_clutter
+from antrules.io.inference.clutter import without_clutter, without_empty_columns
 from antrules.io.inference.column_types import Typist
 from antrules.io.options import ReadOptions
 from antrules.io.sources import open_source
@@ -64,8 +64,11 @@ class TextFiles(InParts):
             scored = None
             if self._schema is not None:
                 scored = {column.name: column for column in self._schema.columns if column.name in text.header.names}
+            unneeded = {at for at in text.header.unnamed if text.header.names[at] not in (known or ())}
+            header = replace(text.header, unnamed=frozenset(unneeded))
             for block, is_last in text.blocks():
-                yield _with_partition(without_clutter(block, text.header, scored, is_last), file)
+                rows = without_empty_columns(without_clutter(block, text.header, scored, is_last), header)
+                yield _with_partition(rows, file)
 
 
 def _plain(column: pa.Array) -> pa.Array:
