@@ -14,6 +14,7 @@ from stored_tables import DATABASES, SERVERS, execute
 from antrules import InputError, open_table, read_table
 from antrules.io import progress
 from antrules.io.engines import databases
+from antrules.io.engines.saving import new_table
 from antrules.io.urls import as_path, split_url
 
 PASSWORD = "sw0rd@f1sh/p4ss:w0rd#x? y"
@@ -146,6 +147,15 @@ def test_ctrl_c_stops_a_query(store, table):
     with open_table(database, query=slow) as source, pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
         read_table(source)
+
+
+@pytest.mark.parametrize("kind", DATABASES)
+def test_a_table_that_was_half_written_is_gone(store, table, kind):
+    database = store(kind, table.head(5))
+    with pytest.raises(ZeroDivisionError), new_table(as_path(database), "scores") as scores:
+        scores.write(table[["row_id"]].head(3))
+        raise ZeroDivisionError
+    assert len(read_table(database)) == 5  # it is still the only table
 
 
 def test_long_work_shows_on_a_terminal(monkeypatch, capsys):

@@ -57,6 +57,8 @@ class Connection:
             engine = self._server() if self._secret_text else self._sqlite(location, writable)
             self.dialect = _DIALECTS.get(engine.name, engine.name)
             self.link = engine.connect()
+            if self.dialect == "sqlite":  # Python's own transactions leave out reads and CREATE
+                self.execute("BEGIN")
             for statement in () if writable else _READ_ONLY.get(self.dialect, ()):
                 self.execute(statement)
 
@@ -109,9 +111,7 @@ class Connection:
         address = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
 
         def connect() -> sqlite3.Connection:
-            connection = sqlite3.connect(address, uri=True, isolation_level=None)
-            connection.execute("BEGIN")  # Python's own transactions leave out reads and CREATE
-            return connection
+            return sqlite3.connect(address, uri=True, isolation_level=None)
 
         return self.sqlalchemy.create_engine("sqlite://", creator=connect, poolclass=self.sqlalchemy.NullPool)
 
