@@ -56,7 +56,7 @@ def test_a_saved_model_meets_the_need_on_the_given_rows(model, unseen, name, sha
 @pytest.mark.parametrize(
     ("need", "message"),
     [
-        ({"min_precision": 0.99}, r"nearest cut-off has a precision of \d\d\.\d%"),
+        ({"min_precision": 0.99}, r"nearest cut-off .* a precision of \d\d\.\d%"),
         ({"min_recall": 1}, "flagging everybody"),
         ({"max_flagged": 0.001}, "flagging nobody"),
     ],
