@@ -137,7 +137,7 @@ class DatabaseTable(Engine):
         with self._connection.explaining(), self._connection.execute(query, stream_results=True) as result:
             names = list(result.keys())
             description = result.cursor.description if result.cursor else [(name, None) for name in names]
-            codes = _TYPE_CODES.get(self.dialect, {})
+            codes: dict[Any, Any] = _TYPE_CODES.get(self.dialect, {})
             converters = [codes.get(column[1], _arrow_column) if codes else _arrow_column for column in description]
             rows = result.fetchmany(_FETCHED_ROWS)
             while True:
