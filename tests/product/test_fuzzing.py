@@ -19,6 +19,8 @@ from antrules.patterns import mine_sequences, read_log, read_spmf
 
 N_FILES = int(os.environ.get("ANTRULES_FUZZ", 60))
 SAVED = Path(__file__).with_name("saved_models") / "format-1"
+NEWER = SAVED.with_name("format-2")
+MODELS = [*sorted(SAVED.glob("*.json")), *sorted(NEWER.glob("*scorecard.json")), NEWER / "rule-list.json"]
 JUNK = [
     *(b"", b"\n", b"\r", b" ", b",", b"'", b'"', b"\\", b"{", b"}", b"[", b"]", b"<", b">", b"(", b"?", b"%", b"@"),
     *(b"\0", b"\xff", "²٣".encode(), b"-1", b"-2", b"0", b"1e999", b"1e308", b"nan", b"9" * 30, b"9" * 5000),
@@ -84,7 +86,7 @@ def use_sequences(path):
     assert (mine_sequences(data, 1, max_length=2)["support"] <= len(data)).all()
 
 
-@pytest.mark.parametrize("saved", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("saved", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_model_files_and_rule_text(saved, tmp_path):
     assert refusals(tmp_path / "m.json", saved.read_bytes(), use_model) > 0
     model = load(saved)
