@@ -18,11 +18,10 @@ for seed in range(6):
 """
 
 
-def test_a_table_full_of_ties_gives_the_same_rules_without_vector_instructions():
+def test_a_table_full_of_ties_gives_the_same_rules_without_vector_instructions(capsys):
     extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", ()))
-    printed = [
-        subprocess.run([sys.executable, "-c", FIT], env=os.environ | switches, capture_output=True, check=True).stdout
-        for switches in ({}, {"NPY_DISABLE_CPU_FEATURES": extensions})
-    ]
-    assert b"IF" in printed[0]
-    assert printed[0] == printed[1]
+    exec(FIT, {})
+    usual = capsys.readouterr().out
+    assert "IF" in usual
+    switched = os.environ | {"NPY_DISABLE_CPU_FEATURES": extensions}
+    assert subprocess.check_output([sys.executable, "-c", FIT], env=switched, text=True) == usual

@@ -28,6 +28,7 @@ def printed(script, **switches):
     return done.stdout.decode()
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("learners", "preamble", "switches"),
     [
@@ -36,8 +37,9 @@ def printed(script, **switches):
     ],
     ids=["as plain Python", "with an untested Numba"],
 )
-def test_the_rules_are_the_same(learners, preamble, switches):
+def test_the_rules_are_the_same(learners, preamble, switches, capsys):
     script = FIT.format(learners=learners)
-    usual = printed(script)
+    exec(script, {})
+    usual = capsys.readouterr().out
     assert "IF" in usual
     assert printed(preamble + script, **switches) == usual
