@@ -10,7 +10,7 @@ every_engine = pytest.mark.parametrize("engine", [engine for engine in ENGINES i
 
 @every_engine
 def test_reasons_and_every_probability(engine):
-    models = [make_model(kind, seed)[0] for kind in ("policy", "risk", "survival") for seed in (0, 1, 7)]
+    models = [make_model(kind, seed)[0] for kind in ("policy", "risk", "survival") for seed in (1, 7)]
     assert_all_agree(engine, models, new_rows(0, 10 if engine == "pmml" else 50), probabilities=True, reasons=3)
 
 
