@@ -13,13 +13,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 FIRST_FOLDERS = ("ant_miner", "default_learner", "scorecards", "trees", "genetic", "fuzzy", "covering", "ensembles")
 # The rest find those kernels in the cache. Quick ones come last, so that the workers finish together.
 LAST_FOLDERS = ("commands", "model", "data", "contours", "kernels")
-# Java and Spark start only once.
-SHARED_WORKER = {"engines": "export"}
 
 
 def group_of(item):
-    folder = item.path.relative_to(item.config.rootpath / "tests").parts[0]
-    return SHARED_WORKER.get(folder, folder)
+    return item.path.relative_to(item.config.rootpath / "tests").parts[0]
 
 
 def turn_of(item):
