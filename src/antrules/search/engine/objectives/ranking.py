@@ -24,6 +24,7 @@ TAPER = 0.1
 ROUNDS = 1.0
 PRIOR = 1.0
 PROOF = 2.0
+SHARE = 0.0
 N_PARTS = 12
 
 
@@ -54,7 +55,7 @@ class Ranking(ClassObjective):
         if self.need:
             loss, scores = focused(loss, scores, self.need)
         information = loss.total(loss.constant_scores()) - loss.total(scores)
-        asked = Prices(PRICE, taper=TAPER * information)
+        asked = Prices(PRICE + SHARE * information, taper=TAPER * information)
         if not (teaching.is_skilled and search.method.teacher):
             bins = search.bins
             loss = self._real_loss(search)

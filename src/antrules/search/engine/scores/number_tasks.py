@@ -28,14 +28,13 @@ from antrules.search.engine.scores.tasks import CardTask
 from antrules.search.engine.teacher.boosted import boosted_teacher
 
 _LEAST_NOISE = 1e-3  # as a share of the answers' variance; without a floor, any line at all would pay
-_UNTAUGHT_NOISE = 0.5  # a first guess, for tables so large that it hardly matters
 # A line's points are rounded by no more than this share of the error that is left.
 _PRECISION = 0.05
-_REFIT_RIDGE = 1e-3
 # The teacher shrinks the hazards. With so many events for each condition, the rows set the scale without flattering it.
 _EVENTS_TO_RESCALE = 100
 _TIME_QUANTILES = (0.25, 0.5, 0.75)
-AMOUNT_SHARE = 0.8
+# While lines are chosen, an answer counts as no further from the teacher's than this many typical errors.
+_FARTHEST_ANSWER = 3.5
 
 
 class AmountTask(CardTask):
@@ -43,6 +42,7 @@ class AmountTask(CardTask):
 
     has_slopes = True
     usual_size = 20
+    ridge = 6.0  # chosen on the field tables; with much less, two lines that cancel single out one wild row
 
     def __init__(self, inputs: Dataset, amounts: Floats) -> None:
         super().__init__(stratified(inputs, amounts), amounts)
@@ -63,7 +63,10 @@ class AmountTask(CardTask):
         teaching = boosted_teacher(search.bins, search.columns, sample, loss)
         self._noise = float(np.clip(2 * loss.total(teaching.held_out) / sample.weights.sum(), _LEAST_NOISE, 1.0))
         loss = self.loss_on(sample.rows, sample.weights)
-        return loss, self.lesson_of(search, loss, teaching, loss.taught(teaching.scores, AMOUNT_SHARE))
+        reach = _FARTHEST_ANSWER * math.sqrt(self._noise)
+        calm = Squares(loss.targets.clip(teaching.held_out - reach, teaching.held_out + reach), loss.weights)
+        # The noisier the answers are, the more the teacher is believed.
+        return loss, self.lesson_of(search, loss, teaching, calm.taught(teaching.scores, self._noise))
 
     def finished(self, search: CardSearch, rules: list[PointsRule], start: Floats, products: Floats) -> RuleModel:
         points, error = self._refitted(search, rules)
@@ -87,7 +90,7 @@ class AmountTask(CardTask):
         features = np.array([np.ones(len(sample.rows)), *(rule.multiples(matcher) for rule in rules)])
         tops = np.maximum(features.max(axis=1), 1e-300)
         scaled = (features / tops[:, None]).astype(np.float32)
-        fit = fit_points(scaled, search.loss, _REFIT_RIDGE, np.zeros((1, len(features))))
+        fit = fit_points(scaled, search.loss, self.ridge, np.zeros((1, len(features))))
         points = fit.points[0, 1:] / tops[1:]
         if search.limits.directions:  # a refit must not turn a monotone line round
             points *= np.sign(points) == np.sign(points_of(rules, 1)[0])

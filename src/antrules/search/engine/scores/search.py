@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 _ROUNDS = 8  # three times as many gain 0.0001 of AUC
 _MOST_ON_A_LINE = 3
 _SIZE_POWER = 0.4  # the usual size grows as this power of the complexity
-_RIDGE = 0.1
 TAUGHT_PRICE = 0.1  # nats
 VISIBLE_SHARE = 0.0007  # of all that there is to gain: a line that gains less is not worth reading
 # Without a teacher, a line must beat the luckiest of all the tests by this many nats.
@@ -94,17 +93,17 @@ class CardSearch:
         if self.lesson is None:
             nothing = self.loss.total(self.loss.constant_scores())
             colony = self._colony(self._real, self.loss, limits)
-            card = colony.run(Tariff(luck + _LUCK_MARGIN, luck / 2, _RIDGE), self._rounds())
+            card = colony.run(Tariff(luck + _LUCK_MARGIN, luck / 2, self.task.ridge), self._rounds())
             visible = VISIBLE_SHARE * (nothing - card.fit.loss) / complexity
             if visible > luck:
-                card = colony.pruned(card.terms, Tariff(visible, visible, _RIDGE))[1]
+                card = colony.pruned(card.terms, Tariff(visible, visible, self.task.ridge))[1]
             return self._finished(colony, card)
         price = max(TAUGHT_PRICE, VISIBLE_SHARE * self.lesson.information) / complexity
         colony = self._colony(self._taught, self.lesson.loss, limits)
-        card = colony.run(Tariff(price, price, _RIDGE), self._rounds())
+        card = colony.run(Tariff(price, price, self.task.ridge), self._rounds())
         # If the lines that the real rows prove do as well as the teacher, the others would only copy its noise.
         strict = self._colony(self._real, self.loss, limits)
-        whole, proven = strict.pruned(card.terms, Tariff(luck, luck / 2, _RIDGE))
+        whole, proven = strict.pruned(card.terms, Tariff(luck, luck / 2, self.task.ridge))
         n_dropped = whole.size - proven.size
         is_enough = proven.fit.loss + FLATTERY * proven.size <= self.lesson.held_out_loss
         is_luck = is_enough and proven.fit.loss - whole.fit.loss <= LUCK * n_dropped

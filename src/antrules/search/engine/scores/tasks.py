@@ -47,10 +47,12 @@ class CardTask(ABC):
         dataset: The training rows. Their labels guide the sampling and the binning.
         answers: The right answers, as the finished model's outcome encodes them.
         usual_size: The most conditions, unless the user says otherwise.
+        ridge: How firmly the points are held near 0.
     """
 
     has_slopes = False
     usual_size = 12
+    ridge = 0.1
 
     def __init__(self, dataset: Dataset, answers: Floats | Ints) -> None:
         self.dataset = dataset
