@@ -95,3 +95,8 @@ def test_rows_without_an_event_cannot_set_a_recall(model, unseen):
 def test_bad_needs(model, unseen, need):
     with pytest.raises(InputError, match="min_recall"):
         model.with_need(*unseen, **need)
+
+
+def test_a_limit_that_fixed_rules_already_exceed_flags_no_more():
+    rows = Scored(np.array([1.0, 1.0, 0.6, 0.1]), np.array([True, False, True, False]), np.ones(4))
+    assert rows.rates(Need("max_flagged", 0.1).cutoff(rows)).flagged == 0.5

@@ -97,3 +97,14 @@ def test_models_that_have_no_reasons(task):
 def test_a_bad_number_of_reasons(model, unseen, n_reasons):
     with pytest.raises(InputError, match="reasons"):
         model.explain(unseen[0], n_reasons)
+
+
+def test_missing_another_refusal_is_no_reason():
+    model = from_text("""
+Rules for outcome. The first rule that matches decides.
+1. IF income < 2 THEN bad  [bad: 28, good: 17]
+2. IF reports >= 2 THEN bad  [bad: 79, good: 14]
+3. ELSE good  [bad: 49, good: 600]
+Columns: income (number), reports (number)
+""")
+    assert reasons_of(model, pd.DataFrame({"income": [3], "reports": [3]})) == [["reports is at least 2"]]

@@ -139,6 +139,24 @@ def test_one_clean_cut_is_exact(n_rows, share):
     assert (model.predict(table) == labels).all()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_event_with_a_steep_risk_is_found(seed):
+    chance = np.random.default_rng(seed)
+    table = noise(chance, 7000, 2).assign(balance=chance.normal(size=7000))
+    model = learn("risk", table, chance.random(7000) < 1 / (1 + np.exp(6 - 2.7 * table.balance)))
+    low, high = model.predict_proba(pd.DataFrame({**dict.fromkeys(table, 0.5), "balance": [-1, 3]}))[:, 1]
+    assert low < 0.01
+    assert high > 0.4
+
+
+def test_one_wild_amount_gets_no_line():
+    chance = np.random.default_rng(8)
+    table = noise(chance, 2000, 6)
+    amounts = 2.0 * (table.noise0 > 0.5) + chance.normal(size=2000)
+    amounts[7] = 40
+    assert learn("amount", table, amounts).used_columns == ("noise0",)
+
+
 def test_a_clean_step_in_an_amount_is_exact():
     table = noise(np.random.default_rng(4), 500, 4)
     amounts = np.where(table.noise2 > 0.7, 250.0, 100.0)

@@ -71,6 +71,11 @@ class Condition:
         return len(self.value) if isinstance(self.value, tuple) else 1
 
     @property
+    def is_cut(self) -> bool:
+        """Whether it bounds a number or a date."""
+        return self.operator in BOUNDS and not self.categories
+
+    @property
     def cut(self) -> float:
         """The number or date compared with, as it is encoded."""
         if isinstance(self.value, datetime):

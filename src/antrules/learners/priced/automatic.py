@@ -17,7 +17,7 @@ from antrules.model.rule_model import RuleModel
 from antrules.search.shared.crew import Crew
 
 # By how many standard errors a scorecard must be the more accurate, if it is the longer. Chosen on the suite.
-MARGIN = 0.5
+_MARGIN = 0.5
 
 
 class AntAutoClassifier(AntScoreClassifier):
@@ -63,7 +63,7 @@ def _choose(lists: list[RuleModel], cards: list[RuleModel], tests: list[Problem]
     list_score = mean_score(of_list, name)
     card_score = mean_score(of_card, name)
     is_longer = sum(model.n_conditions for model in cards) >= sum(model.n_conditions for model in lists)
-    margin = MARGIN * _error_of_gap(of_list, of_card) if name == "accuracy" and is_longer else 0.0
+    margin = _MARGIN * _error_of_gap(of_list, of_card) if name == "accuracy" and is_longer else 0.0
     takes_card = card_score > list_score + margin
     shown: Any = "{:.3f}".format if name == "auc" else "{:.1%}".format
     figures = f"{'AUC' if name == 'auc' else 'accuracy'} on unseen rows is"

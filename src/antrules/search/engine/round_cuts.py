@@ -8,7 +8,7 @@ import numpy as np
 from antrules.data.cuts import RoundCut, roundest_cut
 from antrules.data.dataset import Dataset
 from antrules.kernels.arrays import Floats, Ints
-from antrules.model.conditions import BOUNDS, LOWER_BOUNDS, Condition, Conjunction, Operator
+from antrules.model.conditions import LOWER_BOUNDS, Condition, Conjunction, Operator
 from antrules.model.matching import Matcher
 from antrules.search.engine.binning import Binned
 
@@ -16,7 +16,7 @@ RowLosses = Callable[[Matcher, Ints], Floats]
 """A model's loss in nats on each of some rows. The matcher holds just those rows."""
 
 # Nats that a rounder cut may lose. The usual test would allow 1.9, but a dozen such losses add up.
-TOLERANCE = 0.7
+_TOLERANCE = 0.7
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def with_round_cuts(
 ) -> list[Conjunction]:
     """Conditions that share a cut move together. It first goes to its best place, if that gains `least_gain` nats."""
     by_name = {each.column.name: each for each in binned}
-    cuts = sorted({(test.column, test.cut) for tests in conjunctions for test in tests if _is_cut(test)})
+    cuts = sorted({(test.column, test.cut) for tests in conjunctions for test in tests if test.is_cut})
     # Each cut is judged with the others where the search left them.
     chosen: dict[tuple[str, float], RoundCut] = {}
     for name, cut in cuts:
@@ -52,7 +52,7 @@ def with_round_cuts(
             chosen[name, cut] = found
 
     def rounded(test: Condition) -> Condition:
-        found = chosen.get((test.column, test.cut)) if _is_cut(test) else None
+        found = chosen.get((test.column, test.cut)) if test.is_cut else None
         return test if found is None else _bound(test, found)
 
     return [tuple(map(rounded, tests)) for tests in conjunctions]
@@ -77,7 +77,7 @@ def _round_cut(
 
     gains = np.bincount(places, losses_at(distinct[-1]) - losses_at(distinct[0])).cumsum()[:-1]
     anchor = int(gains.argmax()) if gains.max() - gains[present] > least_gain else present
-    too_poor = np.flatnonzero(gains < gains[anchor] - TOLERANCE)
+    too_poor = np.flatnonzero(gains < gains[anchor] - _TOLERANCE)
     first = too_poor[too_poor < anchor].max(initial=-1) + 1
     last = too_poor[too_poor > anchor].min(initial=len(gains)) - 1
     is_whole = window.binned.is_whole and not (distinct % 1).any()
@@ -89,7 +89,3 @@ def _bound(test: Condition, cut: RoundCut) -> Condition:
     if test.operator in LOWER_BOUNDS:
         return Condition(test.column, Operator.AT_LEAST if cut.lower.is_inclusive else Operator.ABOVE, cut.lower.value)
     return Condition(test.column, Operator.AT_MOST if cut.upper.is_inclusive else Operator.BELOW, cut.upper.value)
-
-
-def _is_cut(test: Condition) -> bool:
-    return test.operator in BOUNDS and not test.categories

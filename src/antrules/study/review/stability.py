@@ -15,7 +15,7 @@ from antrules.data.blanks import allow_blank
 from antrules.data.encoding import encode_table
 from antrules.data.splits import N_FOLDS
 from antrules.model.base import Model
-from antrules.model.conditions import BOUNDS, Condition
+from antrules.model.conditions import Condition
 from antrules.study.design import Design
 from antrules.study.estimate import Estimate
 from antrules.study.folds import fit_fold
@@ -122,7 +122,7 @@ def _conditions(model: Model, refits: Sequence[Model], sample: pd.DataFrame, wei
                 if closeness[at, nearest] >= _SAME_CONDITION or other_tests[nearest] == tests[at]:
                     matches[at].append(other_tests[nearest])
         for test, same in zip(tests, matches, strict=True):
-            cuts = sorted(filter(_is_cut, same if _is_cut(test) else ()), key=lambda other: other.cut)
+            cuts = sorted((other for other in same if test.is_cut and other.is_cut), key=lambda other: other.cut)
             found.append((column, test, len(same), *((cuts[0], cuts[-1]) if cuts else (None, None))))
     return pd.DataFrame(found, columns=["column", "condition", "recurs", "lowest", "highest"], dtype=object)
 
@@ -134,16 +134,12 @@ def _condition_signals(model: Model, sample: pd.DataFrame) -> dict[str, tuple[li
         if test.column in model.used_columns:  # a stack also tests its members' answers
             by_column.setdefault(test.column, []).append(test)
     for tests in by_column.values():
-        tests.sort(key=lambda test: test.cut if _is_cut(test) else np.inf)
+        tests.sort(key=lambda test: test.cut if test.is_cut else np.inf)
     values = encode_table(model.schema, sample, by_column)
     return {
         name: (tests, np.array([test.holds(model.schema[name], values[name]) for test in tests]))
         for name, tests in by_column.items()
     }
-
-
-def _is_cut(test: Condition) -> bool:
-    return test.operator in BOUNDS and not test.categories
 
 
 def _correlations(first: Any, second: Any, weights: Floats) -> Floats:

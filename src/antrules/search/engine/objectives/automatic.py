@@ -13,10 +13,10 @@ from antrules.search.engine.objectives.ranking import Ranking
 from antrules.search.engine.sample import Sample
 
 # These were chosen on the field and suite tables. A class with less than this share of the rows is rare.
-RARE_SHARE = 0.3
+_RARE_SHARE = 0.3
 # Classes can be told apart if the errors are under this share of the smaller class, or under the second if it is rare.
-CLEAR = 0.45
-VERY_CLEAR = 0.2
+_CLEAR = 0.45
+_VERY_CLEAR = 0.2
 
 
 class Automatic(Objective):
@@ -51,13 +51,13 @@ class Automatic(Objective):
         minority = np.bincount(sample.labels, sample.weights, 2).min()
         if not minority:
             return True
-        is_rare = self._prefers_ranking or minority < RARE_SHARE * sample.weights.sum()
+        is_rare = self._prefers_ranking or minority < _RARE_SHARE * sample.weights.sum()
         pilot = self._accuracy.pilot(search)
         # On new rows, each of the pilot's conditions would cost about one more error.
-        if sample.weights.sum() - pilot.payoff + pilot.size <= VERY_CLEAR * minority:
+        if sample.weights.sum() - pilot.payoff + pilot.size <= _VERY_CLEAR * minority:
             return True
         teaching = self._ranking.taught(search)[0]
         if not teaching.is_skilled:  # the answer may yet be a hidden one, such as parity, that only exact rules find
             return not is_rare
         is_wrong = (teaching.held_out[0] > 0) != (sample.labels == self._ranking.event)
-        return bool(sample.weights @ is_wrong <= (VERY_CLEAR if is_rare else CLEAR) * minority)
+        return bool(sample.weights @ is_wrong <= (_VERY_CLEAR if is_rare else _CLEAR) * minority)

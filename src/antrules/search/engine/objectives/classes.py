@@ -32,6 +32,8 @@ class ClassObjective(Objective):
 
     keeps_alike: ClassVar[bool] = False
     """Whether a rule is worth printing even if it names the same class as the default."""
+    least_proof: ClassVar[float] = 0.0
+    """The nats that the real rows must lose without a rule, if the prices do not see to that."""
 
     dataset: Dataset
     class_weights: tuple[float, ...] | None = None
@@ -41,11 +43,6 @@ class ClassObjective(Objective):
     def search_weights(self) -> tuple[float, ...] | None:
         """What a row of each class is worth to the search."""
         return self.class_weights
-
-    @property
-    def least_proof(self) -> float:
-        """The nats that the real rows must lose without a rule, if the prices do not see to that."""
-        return 0.0
 
     def merits(self, evidence: Floats) -> Floats:
         """From each rule's evidence for each class, how good it would be to name each class."""

@@ -23,8 +23,7 @@ from antrules.search.engine.teacher.risks import focused, taught_risks
 _MOST_CONDITIONS = 40
 _CENTRING_STEPS = 8
 _CENTRING_ROWS = 20_000
-PER_CLASS = 3
-BASE = 3
+_CONDITIONS_PER_CLASS = 3  # chosen on the suite, to stay near the length of a list
 
 
 class RiskTask(CardTask):
@@ -58,7 +57,7 @@ class RiskTask(CardTask):
 class ClassesTask(CardTask):
     def __init__(self, dataset: Dataset) -> None:
         super().__init__(dataset, dataset.labels)
-        self.usual_size = min(_MOST_CONDITIONS, BASE + PER_CLASS * dataset.n_classes)
+        self.usual_size = min(_MOST_CONDITIONS, _CONDITIONS_PER_CLASS * (dataset.n_classes + 1))
 
     def loss_on(self, rows: Ints, weights: Floats) -> Loss:
         return Softmax((self.answers[rows] == np.arange(self.dataset.n_classes)[:, None]).astype(np.float64), weights)

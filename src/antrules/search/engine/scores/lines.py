@@ -8,7 +8,7 @@ import numpy as np
 
 from antrules.data.cuts import round_number
 from antrules.kernels.arrays import Floats
-from antrules.model.conditions import BOUNDS, Condition, Conjunction
+from antrules.model.conditions import Condition, Conjunction
 from antrules.model.outcomes.points.base import PointsRule, Slope
 from antrules.search.engine.binning import Binned
 from antrules.search.engine.scores.pool import Card
@@ -18,9 +18,9 @@ from antrules.search.engine.table import MISSING_BIN
 _FEW_BLANKS = 0.002  # so small a share of the rows says nothing about which side a blank belongs on
 # The largest line is worth one of these: the first at which rounding loses under this share of the card's gain.
 _LARGEST_POINTS = (10, 12, 15, 11, 13, 14, 16, 18, 20, 25, 30)
-ROUNDING_SHARE = 0.0015
+_ROUNDING_SHARE = 0.0015
 # With several classes, a line's points for one of them are dropped if they gain under this share of the line's own.
-SPARSE_SHARE = 0.02
+_SPARSE_SHARE = 0.02
 
 
 def with_plain_steps(space: Space, card: Card) -> Card:
@@ -112,7 +112,7 @@ def whole_points(points: Floats, products: Floats) -> tuple[Floats, float]:
         whole = np.rint(points * (largest / np.abs(points).max())) + 0.0
         worth = product(whole, points) / product(whole, whole)
         lost = gain - worth * product(whole, points)
-        trials.append((max(lost / gain, ROUNDING_SHARE), whole, worth))
+        trials.append((max(lost / gain, _ROUNDING_SHARE), whole, worth))
     _, whole, worth = min(trials, key=lambda trial: trial[0])
     return whole, worth
 
@@ -121,7 +121,7 @@ def sparse_points(points: Floats, products: Floats) -> Floats:
     """For several classes: the points that each line gives to few of them. The others make up for those dropped."""
     points = points - np.median(points, axis=0)
     gains = np.square(points) * products.diagonal(axis1=1, axis2=2)
-    is_kept = gains >= SPARSE_SHARE * gains.sum(axis=0)
+    is_kept = gains >= _SPARSE_SHARE * gains.sum(axis=0)
     sparse = np.zeros_like(points)
     for output, kept in enumerate(is_kept):
         own = products[output]
@@ -139,7 +139,7 @@ def in_reading_order(rules: Sequence[PointsRule], weights: Sequence[float]) -> l
 
     def place(rule: PointsRule) -> tuple[object, ...]:
         lead = min(_columns(rule), key=ranks.__getitem__)
-        cuts = [test.cut for test in rule.conditions if test.column == lead and _is_cut(test)]
+        cuts = [test.cut for test in rule.conditions if test.column == lead and test.is_cut]
         cut = rule.slope.low if rule.slope and rule.slope.column == lead else min(cuts, default=math.inf)
         return ranks[lead], rule.size, cut, -rule.points[0]
 
@@ -151,7 +151,3 @@ def in_reading_order(rules: Sequence[PointsRule], weights: Sequence[float]) -> l
 
 def _columns(rule: PointsRule) -> list[str]:
     return [*(test.column for test in rule.conditions), *rule.measured_columns]
-
-
-def _is_cut(test: Condition) -> bool:
-    return test.operator in BOUNDS and not test.categories

@@ -66,7 +66,8 @@ class AmountTask(CardTask):
         reach = _FARTHEST_ANSWER * math.sqrt(self._noise)
         calm = Squares(loss.targets.clip(teaching.held_out - reach, teaching.held_out + reach), loss.weights)
         # The noisier the answers are, the more the teacher is believed.
-        return loss, self.lesson_of(search, loss, teaching, calm.taught(teaching.scores, self._noise))
+        lesson = self.lesson_of(search, loss, teaching, calm.taught(teaching.scores, self._noise))
+        return loss, lesson and lesson._replace(own_share=1 - self._noise)
 
     def finished(self, search: CardSearch, rules: list[PointsRule], start: Floats, products: Floats) -> RuleModel:
         points, error = self._refitted(search, rules)

@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 _ROUNDS = 8  # three times as many gain 0.0001 of AUC
 _MOST_ON_A_LINE = 3
 _SIZE_POWER = 0.4  # the usual size grows as this power of the complexity
-TAUGHT_PRICE = 0.1  # nats
-VISIBLE_SHARE = 0.0007  # of all that there is to gain: a line that gains less is not worth reading
+_TAUGHT_PRICE = 0.1  # nats
+_VISIBLE_SHARE = 0.0007  # of all that there is to gain: a line that gains less is not worth reading
 # Without a teacher, a line must beat the luckiest of all the tests by this many nats.
 _LUCK_MARGIN = 1.0
 # What choosing a condition flatters a card by on its own rows, in nats.
-FLATTERY = 3.0
-LUCK = 1.5
+_FLATTERY = 3.0
+_LUCKY_GAIN = 1.5  # nats that a condition which only copies the teacher's noise gains on the real rows
 # Proven lines that beat the teacher by this many times their price are the concept itself. No field table comes near.
 _CLEAR_LEAD = 2.0
 _FEWEST_BINS_FOR_SLOPE = 4
@@ -55,6 +55,7 @@ class Lesson(NamedTuple):
     loss: Loss
     information: float  # the nats that the teacher gains on that loss
     held_out_loss: float  # its loss on the sample's own answers, where it had not seen them
+    own_share: float = 0.0  # of the answers' own noise, if much of it is left in that loss
 
 
 class CardSearch:
@@ -94,19 +95,20 @@ class CardSearch:
             nothing = self.loss.total(self.loss.constant_scores())
             colony = self._colony(self._real, self.loss, limits)
             card = colony.run(Tariff(luck + _LUCK_MARGIN, luck / 2, self.task.ridge), self._rounds())
-            visible = VISIBLE_SHARE * (nothing - card.fit.loss) / complexity
+            visible = _VISIBLE_SHARE * (nothing - card.fit.loss) / complexity
             if visible > luck:
                 card = colony.pruned(card.terms, Tariff(visible, visible, self.task.ridge))[1]
             return self._finished(colony, card)
-        price = max(TAUGHT_PRICE, VISIBLE_SHARE * self.lesson.information) / complexity
+        price = max(_TAUGHT_PRICE, _VISIBLE_SHARE * self.lesson.information) / complexity
+        price = max(price, luck * self.lesson.own_share**2)
         colony = self._colony(self._taught, self.lesson.loss, limits)
         card = colony.run(Tariff(price, price, self.task.ridge), self._rounds())
         # If the lines that the real rows prove do as well as the teacher, the others would only copy its noise.
         strict = self._colony(self._real, self.loss, limits)
         whole, proven = strict.pruned(card.terms, Tariff(luck, luck / 2, self.task.ridge))
         n_dropped = whole.size - proven.size
-        is_enough = proven.fit.loss + FLATTERY * proven.size <= self.lesson.held_out_loss
-        is_luck = is_enough and proven.fit.loss - whole.fit.loss <= LUCK * n_dropped
+        is_enough = proven.fit.loss + _FLATTERY * proven.size <= self.lesson.held_out_loss
+        is_luck = is_enough and proven.fit.loss - whole.fit.loss <= _LUCKY_GAIN * n_dropped
         lead = self.lesson.held_out_loss - proven.fit.loss
         is_outclassed = len(self.loss.targets) == 1 and lead > _CLEAR_LEAD * luck * max(1, proven.size)
         if n_dropped > 0 and (is_luck or is_outclassed or self.task.makes_no_error(self.loss, proven)):

@@ -33,9 +33,9 @@ from antrules.search.engine.scores.terms import Space, Term
 from antrules.search.engine.teacher.boosted import Teaching
 
 # The share by which each answer moves towards the teacher's. Anything from 0.7 to 0.9 did as well on the field tables.
-TAUGHT_SHARE = 0.8
+_TAUGHT_SHARE = 0.8
 # From this many rows the answers themselves are steady enough, and a teacher only costs time.
-MOST_TAUGHT_ROWS = 30_000
+_MOST_TAUGHT_ROWS = 30_000
 # Nats that moving a cut off its bin's edge must gain.
 _LEAST_MOVE = 4.0
 
@@ -96,12 +96,12 @@ class CardTask(ABC):
         """`taught` is the loss that the teacher's scores make, if it is more than the sample's own rows."""
         if not teaching.is_skilled:
             return None
-        taught = taught or loss.taught(teaching.scores, TAUGHT_SHARE)
+        taught = taught or loss.taught(teaching.scores, _TAUGHT_SHARE)
         information = taught.total(taught.constant_scores()) - taught.total(teaching.scores)
         return Lesson(teaching.bins, taught, information, loss.total(teaching.held_out))
 
     def is_taught(self, search: CardSearch) -> bool:
-        return search.method.teacher and bool(search.binned) and len(search.sample.rows) <= MOST_TAUGHT_ROWS
+        return search.method.teacher and bool(search.binned) and len(search.sample.rows) <= _MOST_TAUGHT_ROWS
 
     def makes_no_error(self, loss: Loss, card: Card) -> bool:
         """Whether the card gives every row's own class more than an even chance."""

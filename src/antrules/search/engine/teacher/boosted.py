@@ -14,8 +14,8 @@ from antrules.search.engine.teacher.small_trees import boosted_scores
 
 # These were chosen on the field tables. Five folds taught no better than three.
 _N_FOLDS = 3
-HEAD_START = 0.3
-BLEND = 0.2
+_HEAD_START = 0.3  # the share of the linear model's scores that the trees start from
+_BLEND = 0.2  # the share by which the result is then moved back towards that model
 _RIDGE = 8.0
 _NEWTON_STEPS = 3
 _LONGEST_STEP = 4.0  # by which one Newton step may move a row's score
@@ -43,9 +43,9 @@ def boosted_teacher(bins: Bins, columns: Records, sample: Sample, loss: Loss, n_
     if n_invented:
         bins = with_invented_rows(bins, codings, sample, n_invented, chance)
     linear = _linear_scores(features_of(bins, codings), loss, folds)
-    start = linear + (1 - HEAD_START) * (loss.start()[0] - linear)
+    start = linear + (1 - _HEAD_START) * (loss.start()[0] - linear)
     scores = boosted_scores(np.ascontiguousarray(bins.T), columns, loss, folds, start, _SEED)
-    scores += BLEND * (linear - scores)
+    scores += _BLEND * (linear - scores)
     held_out = scores[folds, np.arange(len(folds))][None]
     return Teaching(bins, scores.mean(axis=0, keepdims=True), held_out, _skill(loss, held_out, sample.groups))
 

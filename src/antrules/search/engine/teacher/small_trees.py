@@ -15,8 +15,8 @@ from antrules.search.engine.table import Bins
 
 # These were chosen on the field tables, for the accuracy of the models that they teach. Nearby values do as well.
 _DEPTH = 3
-RATE = 0.1
-MOST_ROUNDS = 200
+_RATE = 0.1
+_MOST_ROUNDS = 200
 _IN_BAG = 0.6
 _COLUMN_SHARE = 0.4
 _FEWEST_COLUMNS = 3
@@ -53,7 +53,7 @@ def boosted_scores(bins: Bins, columns: Records, loss: Loss, folds: Ints, start:
         columns=columns,
         folds=folds,
         n_tried=min(len(columns), int(np.clip(_COLUMN_SHARE * len(columns), _FEWEST_COLUMNS, _MOST_COLUMNS))),
-        rate=RATE,
+        rate=_RATE,
         stream=new_stream(),
         column_order=np.arange(len(columns)),
         bag=np.empty(n_rows + 1, np.uint32),
@@ -68,7 +68,7 @@ def boosted_scores(bins: Bins, columns: Records, loss: Loss, folds: Ints, start:
     best = start
     least_loss = loss.total(start[held_out][None])
     n_failures = 0
-    for number in range(1, MOST_ROUNDS + 1):
+    for number in range(1, _MOST_ROUNDS + 1):
         _grow_trees(grower, *loss.derivatives(scores[:, :n_rows]), seed, number, scores)
         if number % _ROUNDS_PER_CHECK:
             continue
