@@ -105,6 +105,7 @@ Rules for outcome. The first rule that matches decides.
 1. IF income < 2 THEN bad  [bad: 28, good: 17]
 2. IF reports >= 2 THEN bad  [bad: 79, good: 14]
 3. ELSE good  [bad: 49, good: 600]
+For probabilities, add to the counts: [bad: 1, good: 1]
 Columns: income (number), reports (number)
 """)
     assert reasons_of(model, pd.DataFrame({"income": [3], "reports": [3]})) == [["reports is at least 2"]]

@@ -152,8 +152,10 @@ class AntRulesClassifier(DecidingLearner):
         if self.aim == "accuracy" or event is None:
             return exact
         ranking = Ranking(dataset, class_weights, event, need=self._need())
+        if self.aim == "ranking":
+            return replace(ranking, is_asked=True)
         wants_risks = costs is not None or self._need() is not None
-        return ranking if self.aim == "ranking" else Automatic(exact, ranking, wants_risks)
+        return Automatic(exact, ranking, wants_risks)
 
     def _limits_beside(self, fixed: Sequence[Rule], dataset: Dataset) -> Limits:
         """What the limits leave for the rules that are learnt."""

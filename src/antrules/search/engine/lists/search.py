@@ -95,6 +95,7 @@ class ListSearch:
         self._searched = self._promising_columns()
         self.searched_columns = [self.binned[position] for position in self._searched]
         self._coarse_bins: list[Bins] = []
+        self.complexity = 1.0  # of the latest run
         self._plans: dict[int, Plan | None] = {}
 
     def plan(self, complexity: float) -> Plan | None:
@@ -105,6 +106,7 @@ class ListSearch:
         return self._plans[teacher_size]
 
     def run(self, complexity: float = 1.0) -> RuleModel:
+        self.complexity = complexity
         if (plan := self.plan(complexity)) is None:
             return self.objective.model(self, None)
         optimiser = plan.optimiser if plan.start is None else plan.optimiser.continuing(plan.start)

@@ -32,8 +32,6 @@ class ClassObjective(Objective):
 
     keeps_alike: ClassVar[bool] = False
     """Whether a rule is worth printing even if it names the same class as the default."""
-    least_proof: ClassVar[float] = 0.0
-    """The nats that the real rows must lose without a rule, if the prices do not see to that."""
 
     dataset: Dataset
     class_weights: tuple[float, ...] | None = None
@@ -52,6 +50,10 @@ class ClassObjective(Objective):
         """By how many rows each rule's probabilities are smoothed towards the base rates."""
         return 2.0
 
+    def least_proof(self, search: ListSearch) -> float:
+        """The nats that the real rows must lose without a rule, if the prices do not see to that."""
+        return 0.0
+
     def sample(self) -> Sample:
         weights = np.array(self.search_weights or [1.0] * self.dataset.n_classes)
         return draw_sample(self.dataset, weights, sample_limit(self.dataset), N_INVENTED)
@@ -65,7 +67,7 @@ class ClassObjective(Objective):
         )
         rules = rules or [Rule((), int(self._memberships(search).sum(axis=1).argmax()))]
         finisher = Finisher(self.dataset, outcome, search.limits, self.merits, self.keeps_alike, row_weight)
-        model = finisher.proven(finisher.finished(rules), self.least_proof)
+        model = finisher.proven(finisher.finished(rules), self.least_proof(search))
         return finisher.with_round_cuts(model, search.searched_columns) if search.method.round_cuts else model
 
     def _memberships(self, search: ListSearch) -> Floats:

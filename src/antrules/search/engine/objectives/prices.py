@@ -12,6 +12,8 @@ from antrules.kernels.arrays import Records
 _TAUGHT_SHARE = 0.2
 # The share of all rows that must be gained to make a list e times as long.
 _TAPER = 0.009
+# What choosing a condition flatters a model by on its own rows, in nats. Chosen on the stress cases.
+FLATTERY = 3.0
 
 
 class Problem(NamedTuple):

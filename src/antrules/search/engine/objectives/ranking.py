@@ -12,8 +12,9 @@ from antrules.search.engine.lists.optimiser import Optimiser
 from antrules.search.engine.lists.search import ListSearch, Plan
 from antrules.search.engine.objectives.classes import ClassObjective
 from antrules.search.engine.objectives.losses import Logistic, Loss
-from antrules.search.engine.objectives.prices import Prices, term_nats
-from antrules.search.engine.teacher.boosted import Teaching
+from antrules.search.engine.objectives.prices import FLATTERY, Prices, term_nats
+from antrules.search.engine.table import Bins
+from antrules.search.engine.teacher.boosted import LEAST_SKILL, Teaching
 from antrules.search.engine.teacher.risks import focused, taught_risks
 
 # Log-odds, from the base rate's.
@@ -22,21 +23,27 @@ _DIRECTIONS = np.sign(_OFFSETS).astype(np.int64)
 # These were chosen on the field tables, for the best AUC within 14 conditions. A condition costs some nats and a share
 # of what the teacher gains, and the list pays a further share each time that it grows by a factor of e.
 _PRICE = 0.1
-_PRICE_SHARE = 0.0034
+_PRICE_SHARE = 0.0035
 _TAPER_SHARE = 0.04
 _LEAST_PROOF = 1.5
 _N_PARTS = 12  # finer cuts gave no more AUC, and lists that varied more
 _RAREST_SHARE = 1e-3
+_PILOT_ROUNDS = 3
+# A condition costs at least this many nats over the square of the teacher's skill. Chosen on the stress cases.
+_DOUBT = 10.0
+# For a user who asks for risk groups, the teacher need only beat nine in ten of those that learn from random labels.
+_LEAST_SKILL_IF_ASKED = 1.28
 
 
 @dataclass
 class Ranking(ClassObjective):
     score = "auc"
     keeps_alike = True
-    least_proof = _LEAST_PROOF
 
     need: Need | None = None
+    is_asked: bool = False  # by a user who would rather have doubtful risk groups than none
     _taught: tuple[Teaching, Loss] | None = field(default=None, init=False)
+    _is_taught: bool = field(default=False, init=False)
 
     def taught(self, search: ListSearch) -> tuple[Teaching, Loss]:
         """The teacher, and the loss on its rows."""
@@ -47,36 +54,55 @@ class Ranking(ClassObjective):
     def plan(self, search: ListSearch, teacher_size: int) -> Plan | None:
         if self._problem(search) is None:
             return None
+        search.coarsen(_N_PARTS)
+        rounds = self._rounds(search, decay=0.5)
         teaching, loss = self.taught(search)
-        bins = teaching.bins
+        real = self._real_loss(search)
+        luck = term_nats(search.columns)
+        strict = self._optimiser(search, search.bins, real)
+        least_skill = _LEAST_SKILL_IF_ASKED if self.is_asked else LEAST_SKILL
+        if teaching.skill < least_skill or not search.method.teacher:
+            return Plan(strict, strict, Prices(luck), rounds)
         scores = teaching.scores
         if self.need:
             loss, scores = focused(loss, scores, self.need)
         information = loss.total(loss.constant_scores()) - loss.total(scores)
-        asked = Prices(_PRICE + _PRICE_SHARE * information, taper=_TAPER_SHARE * information)
-        if not (teaching.is_skilled and search.method.teacher):
-            bins = search.bins
-            loss = self._real_loss(search)
-            asked = Prices(term_nats(search.columns))
-        search.coarsen(_N_PARTS)
-        optimiser = search.optimiser(bins, self._payoffs(search, _level_payoffs(loss), _DIRECTIONS, are_levels=True))
-        return Plan(optimiser, optimiser, asked, self._rounds(search, decay=0.5))
+        price = _PRICE + _PRICE_SHARE * information
+        taper = _TAPER_SHARE * information
+        # If the rules that beat luck unaided do as well as the teacher, others would only copy its noise.
+        strict.run(luck, 0.0, _PILOT_ROUNDS)
+        strict_loss = -_likelihoods(real).min(axis=0).sum() - strict.payoff
+        if strict.size and strict_loss + FLATTERY * strict.size <= real.total(teaching.held_out):
+            return Plan(strict, strict, Prices(luck, price, taper), rounds)
+        self._is_taught = True
+        taught = self._optimiser(search, teaching.bins, loss)
+        doubt = 0.0 if self.is_asked else _DOUBT / teaching.skill**2
+        return Plan(taught, taught, Prices(doubt, price, taper), rounds)
 
     def settled(self, search: ListSearch, plan: Plan, optimiser: Optimiser) -> list[Rule]:
         """The classes follow from the counts."""
         return [Rule(rule.conditions, 0) for rule in search.rules(optimiser)]
+
+    def least_proof(self, search: ListSearch) -> float:
+        """The levels of risk are coarse, so a rule can pay in the search and yet split rows that are alike."""
+        return _LEAST_PROOF if self._is_taught else term_nats(search.columns) / max(1.0, search.complexity)
 
     def prior_rows(self, search: ListSearch) -> float:
         """As many rows as hold one event."""
         totals = self.dataset.class_totals()
         return max(2.0, totals.sum() / max(totals.min(), _RAREST_SHARE * totals.sum()))
 
+    def _optimiser(self, search: ListSearch, bins: Bins, loss: Loss) -> Optimiser:
+        """Every row's worst level pays 0."""
+        likelihoods = _likelihoods(loss)
+        payoffs = self._payoffs(search, likelihoods - likelihoods.min(axis=0), _DIRECTIONS, are_levels=True)
+        return search.optimiser(bins, payoffs)
+
     def _real_loss(self, search: ListSearch) -> Loss:
         return Logistic((search.sample.labels == self.event)[None].astype(np.float64), search.sample.weights)
 
 
-def _level_payoffs(loss: Loss) -> Floats:
-    """Every row's worst level pays 0."""
+def _likelihoods(loss: Loss) -> Floats:
+    """For each level and row, in nats."""
     log_odds = loss.start()[0] + _OFFSETS[:, None]
-    payoffs = loss.weights * (loss.targets * log_odds + log_expit(-log_odds))
-    return payoffs - payoffs.min(axis=0)
+    return loss.weights * (loss.targets * log_odds + log_expit(-log_odds))

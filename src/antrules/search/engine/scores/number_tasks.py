@@ -30,6 +30,7 @@ from antrules.search.engine.teacher.boosted import boosted_teacher
 _LEAST_NOISE = 1e-3  # as a share of the answers' variance; without a floor, any line at all would pay
 # A line's points are rounded by no more than this share of the error that is left.
 _PRECISION = 0.05
+_SLIGHT_RIDGE = 1e-3
 # The teacher shrinks the hazards. With so many events for each condition, the rows set the scale without flattering it.
 _EVENTS_TO_RESCALE = 100
 _TIME_QUANTILES = (0.25, 0.5, 0.75)
@@ -91,7 +92,10 @@ class AmountTask(CardTask):
         features = np.array([np.ones(len(sample.rows)), *(rule.multiples(matcher) for rule in rules)])
         tops = np.maximum(features.max(axis=1), 1e-300)
         scaled = (features / tops[:, None]).astype(np.float32)
-        fit = fit_points(scaled, search.loss, self.ridge, np.zeros((1, len(features))))
+        fit = fit_points(scaled, search.loss, _SLIGHT_RIDGE, np.zeros((1, len(features))))
+        # The ridge is for noise as large as the teacher's. Lines that leave less are held less, so exact ones stay so.
+        noise_left = min(1.0, 2 * fit.loss / len(sample.rows))
+        fit = fit_points(scaled, search.loss, max(_SLIGHT_RIDGE, self.ridge * noise_left), fit.points)
         points = fit.points[0, 1:] / tops[1:]
         if search.limits.directions:  # a refit must not turn a monotone line round
             points *= np.sign(points) == np.sign(points_of(rules, 1)[0])

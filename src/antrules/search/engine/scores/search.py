@@ -12,7 +12,7 @@ from antrules.model.rule_model import RuleModel
 from antrules.search.engine.binning import bin_columns, describe
 from antrules.search.engine.limits import NO_LIMIT, Limits
 from antrules.search.engine.objectives.losses import Loss
-from antrules.search.engine.objectives.prices import term_nats
+from antrules.search.engine.objectives.prices import FLATTERY, term_nats
 from antrules.search.engine.scores.colony import ScoreColony
 from antrules.search.engine.scores.pool import Card, Tariff
 from antrules.search.engine.scores.terms import Space
@@ -30,8 +30,6 @@ _TAUGHT_PRICE = 0.1  # nats
 _VISIBLE_SHARE = 0.0007  # of all that there is to gain: a line that gains less is not worth reading
 # Without a teacher, a line must beat the luckiest of all the tests by this many nats.
 _LUCK_MARGIN = 1.0
-# What choosing a condition flatters a card by on its own rows, in nats.
-_FLATTERY = 3.0
 _LUCKY_GAIN = 1.5  # nats that a condition which only copies the teacher's noise gains on the real rows
 # Proven lines that beat the teacher by this many times their price are the concept itself. No field table comes near.
 _CLEAR_LEAD = 2.0
@@ -107,7 +105,7 @@ class CardSearch:
         strict = self._colony(self._real, self.loss, limits)
         whole, proven = strict.pruned(card.terms, Tariff(luck, luck / 2, self.task.ridge))
         n_dropped = whole.size - proven.size
-        is_enough = proven.fit.loss + _FLATTERY * proven.size <= self.lesson.held_out_loss
+        is_enough = proven.fit.loss + FLATTERY * proven.size <= self.lesson.held_out_loss
         is_luck = is_enough and proven.fit.loss - whole.fit.loss <= _LUCKY_GAIN * n_dropped
         lead = self.lesson.held_out_loss - proven.fit.loss
         is_outclassed = len(self.loss.targets) == 1 and lead > _CLEAR_LEAD * luck * max(1, proven.size)

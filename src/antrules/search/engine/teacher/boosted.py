@@ -20,7 +20,7 @@ _RIDGE = 8.0
 _NEWTON_STEPS = 3
 _LONGEST_STEP = 4.0  # by which one Newton step may move a row's score
 # By how many standard errors a teacher must beat chance. Random labels pass about one time in a hundred.
-_LEAST_SKILL = 2.3
+LEAST_SKILL = 2.3
 # The teacher stands for what the table says, so it does not vary with the user's seed. That keeps the models steady.
 _SEED = 0
 
@@ -33,7 +33,7 @@ class Teaching(NamedTuple):
 
     @property
     def is_skilled(self) -> bool:
-        return self.skill >= _LEAST_SKILL
+        return self.skill >= LEAST_SKILL
 
 
 def boosted_teacher(bins: Bins, columns: Records, sample: Sample, loss: Loss, n_invented: int = 0) -> Teaching:

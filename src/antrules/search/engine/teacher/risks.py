@@ -14,7 +14,7 @@ _FULL_TABLE = 4000
 _INVENTED_SHARE = 0.35
 _TAUGHT_SHARE = 0.82
 # With a need, the weight added around its cut-off, as a multiple of all the rows'.
-_FOCUS = 1.0
+_FOCUS = 4.0
 
 
 def taught_risks(bins: Bins, columns: Records, sample: Sample, loss: Loss) -> tuple[Teaching, Loss]:
