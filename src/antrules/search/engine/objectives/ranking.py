@@ -20,11 +20,10 @@ from antrules.search.engine.teacher.risks import focused, taught_risks
 # Log-odds, from the base rate's.
 _OFFSETS = np.array([-6, -4, -2.8, -1.9, -1.3, -0.85, -0.5, -0.2, 0.2, 0.5, 0.85, 1.3, 1.9, 2.8, 4, 6])
 _DIRECTIONS = np.sign(_OFFSETS).astype(np.int64)
-# These were chosen on the field tables, for the best AUC within 14 conditions. A condition costs some nats and a share
-# of what the teacher gains, and the list pays a further share each time that it grows by a factor of e.
-_PRICE = 0.1
-_PRICE_SHARE = 0.0035
-_TAPER_SHARE = 0.04
+# These were chosen on the field tables, for the best AUC within 14 conditions. A condition costs a share of what the
+# teacher gains, and the list pays a further share each time that it grows by a factor of e.
+_PRICE_SHARE = 0.0045
+_TAPER_SHARE = 0.03
 _LEAST_PROOF = 1.5
 _N_PARTS = 12  # finer cuts gave no more AUC, and lists that varied more
 _RAREST_SHARE = 1e-3
@@ -67,7 +66,7 @@ class Ranking(ClassObjective):
         if self.need:
             loss, scores = focused(loss, scores, self.need)
         information = loss.total(loss.constant_scores()) - loss.total(scores)
-        price = _PRICE + _PRICE_SHARE * information
+        price = _PRICE_SHARE * information
         taper = _TAPER_SHARE * information
         # If the rules that beat luck unaided do as well as the teacher, others would only copy its noise.
         strict.run(luck, 0.0, _PILOT_ROUNDS)
