@@ -56,7 +56,7 @@ def attempt(command, capsys, output=None):
 
 
 def test_every_command_that_reads_a_file_is_tried():
-    assert set(COMMANDS) - set(RUNS) == {"demo", "algorithms"}
+    assert set(COMMANDS) - set(RUNS) == {"demo", "algorithms", "precompile"}
 
 
 @pytest.mark.parametrize("command", RUNS)

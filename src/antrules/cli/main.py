@@ -31,6 +31,7 @@ COMMANDS = {
     "compare": "Compare learners on the same folds.",
     "tune": "Search for better settings.",
     "algorithms": "List the learners, or describe one.",
+    "precompile": "Compile learners ahead of their first use.",
     "process": "Discover a Petri net from an event log.",
     "contours": "Trace the outlines of objects in an image.",
     "sequences": "Find ordered patterns that many sequences share.",

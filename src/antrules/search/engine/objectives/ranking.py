@@ -22,7 +22,7 @@ _OFFSETS = np.array([-6, -4, -2.8, -1.9, -1.3, -0.85, -0.5, -0.2, 0.2, 0.5, 0.85
 _DIRECTIONS = np.sign(_OFFSETS).astype(np.int64)
 # These were chosen on the field tables, for the best AUC within 14 conditions. A condition costs a share of what the
 # teacher gains, and the list pays a further share each time that it grows by a factor of e.
-_PRICE_SHARE = 0.0045
+_PRICE_SHARE = 0.0048
 _TAPER_SHARE = 0.03
 _LEAST_PROOF = 1.5
 _N_PARTS = 12  # finer cuts gave no more AUC, and lists that varied more
