@@ -1,12 +1,14 @@
 """A cut-off or costs choose the answer, and leave the probabilities alone."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from card_tables import planted
+from card_tables import learn, planted
 from generated_models import make_model
 
-from antrules import InputError
+from antrules import AntScoreClassifier, InputError
 from antrules.data.schema import Target
 from antrules.model.decisions.costs import cost_matrix
 from antrules.model.storage.loading import from_text
@@ -140,3 +142,24 @@ def test_bad_settings(shape, task, settings, message):
 def test_models_that_have_no_cutoff(kind, seed, message):
     with pytest.raises(InputError, match=message):
         make_model(kind, seed)[0].with_cutoff(0.3)
+
+
+def test_class_weights_do_not_move_a_cutoff():
+    rows, labels = planted("risk", 1000)
+    assert_flags_from(AntScoreClassifier(cutoff=0.2, class_weight="balanced").fit(rows, labels).model_, rows, 0.2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        ("class-costs", r"The class with the lowest.*", "HIGHEST"),
+        ("class-costs", r"Cost of each answer.*", ""),
+        ("risk", r"gives (\S+) and a lower one gives (\S+)\.", r"gives \2 and a lower one gives \1."),
+    ],
+)
+def test_an_edit_that_makes_a_card_contradict_itself_is_refused(kind, old, new):
+    model = learn("risk" if kind == "risk" else "classes", *planted("risk" if kind == "risk" else "classes", 600))
+    plain = re.search("The class with the highest.*|$", str(model))[0]
+    model = model if kind == "risk" else model.with_costs({model.classes[0]: 3})
+    with pytest.raises(InputError, match=r"disagree|whose risk the table shows"):
+        from_text(re.sub(old, new.replace("HIGHEST", plain), str(model)))

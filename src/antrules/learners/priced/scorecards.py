@@ -155,8 +155,9 @@ class AntScoreClassifier(DecidingLearner, _ScoreLearner):
     ) -> Builder:
         searched = self._searched(dataset)
         costs = self._costs(dataset, event)
-        if (weights := resolve_class_weights(dataset, self.class_weight)) is not None:
-            costs = np.array(weights)[:, None] * (1 - np.eye(dataset.n_classes) if costs is None else costs)
+        weights = resolve_class_weights(dataset, self.class_weight)
+        if costs is None and weights is not None:
+            costs = np.array(weights)[:, None] * (1 - np.eye(dataset.n_classes))
         task = ClassesTask(searched) if event is None else RiskTask(searched, event, self._need())
         build: Any = self._cards(task, dataset, seed, crew, histories)
         return build if costs is None else lambda complexity: build(complexity).with_costs(costs)

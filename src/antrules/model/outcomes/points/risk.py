@@ -35,7 +35,8 @@ from antrules.text_tables import aligned_lines
 _CLASSES = "Classes:"
 _DECISION = "A score of"
 _SCALE = "The table follows from this: the risk is 50% at a score of"
-_TABLE_ROWS = ("Score ", "Risk of ")
+_SCORE_ROW = "Score "
+_RISK_ROW = "Risk of "
 _TABLE_DOUBLINGS = 9  # the table stops at odds of about 1 to 500
 _NEVER = 10**9  # a score that no row reaches
 
@@ -159,8 +160,8 @@ class Risk(WholePoints):
 
         target = Target(page.target_name(title), page.required_note(_CLASSES, _read_two_classes))
         read_zero_start(page)
-        for start in _TABLE_ROWS:
-            page.take(start)
+        page.take(_SCORE_ROW)
+        tabled = page.take(_RISK_ROW)
         with sentence(page, _SCALE).reading() as line:
             even = line.numeral()
             line.expect(", and its odds double")
@@ -172,6 +173,8 @@ class Risk(WholePoints):
             line.expect("and a lower one gives")
             if line.class_position(target.classes) == event:
                 raise InputError("high and low scores must give different classes")
+            if not all(row.text.startswith(f"{label_text(target.classes[event])} ") for row in tabled):
+                raise InputError("high scores must give the class whose risk the table shows")
             return cls(target, event, even, doubling, threshold), read_rule
 
     def record(self) -> Record:

@@ -176,6 +176,11 @@ class ClassScores(WholePoints):
             line.expect(":")
             return truth, line.class_figures(classes)
 
+        if page.mentions(_HIGHEST if page.mentions(_COSTS) else _CHEAPEST):
+            raise InputError(
+                f"the sentence on which class is predicted and the lines that start {_COSTS!r} disagree; "
+                "to let the highest score win, delete both"
+            )
         page.skip(_SHARES, _HIGHEST, _CHEAPEST)
         for start in _TABLE_ROWS:
             page.take(start)
