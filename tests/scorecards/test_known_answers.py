@@ -190,6 +190,15 @@ def test_two_columns_are_found_among_far_more_columns_than_rows(task):
     assert len(model.used_columns) == 2 or task == "classes"
 
 
+def test_pairs_are_found_on_a_wide_table():
+    chance = np.random.default_rng(9)
+    table = noise(chance, 2000, 150)
+    high = table > 0.55
+    n_hits = (high.noise7 & high.noise90) * 1 + (high.noise33 & high.noise140) * 1
+    model = learn("risk", table, answers_for("risk", chance, 2 * n_hits - 2.5))
+    assert set(model.used_columns) == {"noise7", "noise90", "noise33", "noise140"}
+
+
 def test_lines_on_one_column_stand_together_by_rising_cut():
     chance = np.random.default_rng(7)
     table = pd.DataFrame(chance.integers(4, size=(5000, 2)), columns=["visits", "claims"])

@@ -22,14 +22,19 @@ _OFFSETS = np.array([-6, -4, -2.8, -1.9, -1.3, -0.85, -0.5, -0.2, 0.2, 0.5, 0.85
 _DIRECTIONS = np.sign(_OFFSETS).astype(np.int64)
 # These were chosen on the field tables, for the best AUC within 14 conditions. A condition costs a share of what the
 # teacher gains, and the list pays a further share each time that it grows by a factor of e.
-_PRICE_SHARE = 0.0048
+_PRICE_SHARE = 0.0046
 _TAPER_SHARE = 0.03
 _LEAST_PROOF = 1.5
 _N_PARTS = 12  # finer cuts gave no more AUC, and lists that varied more
 _RAREST_SHARE = 1e-3
 _PILOT_ROUNDS = 3
 # A condition costs at least this many nats over the square of the teacher's skill. Chosen on the stress cases.
-_DOUBT = 10.0
+_DOUBT = 14.0
+_DOUBT_IF_ASKED = 0.1  # in nats, whatever the skill
+# On a small table, a group near even odds often gets the wrong class. So the right one also pays up to this many nats
+# a row, which fades out at this many rows. Chosen on the suite.
+_CLASS_BONUS = 1.5
+_SMALL_TABLE = 1300
 # For a user who asks for risk groups, the teacher need only beat nine in ten of those that learn from random labels.
 _LEAST_SKILL_IF_ASKED = 1.28
 
@@ -74,8 +79,9 @@ class Ranking(ClassObjective):
         if strict.size and strict_loss + FLATTERY * strict.size <= real.total(teaching.held_out):
             return Plan(strict, strict, Prices(luck, price, taper), rounds)
         self._is_taught = True
-        taught = self._optimiser(search, teaching.bins, loss)
-        doubt = 0.0 if self.is_asked else _DOUBT / teaching.skill**2
+        bonus = 0.0 if self.is_asked or self.need else _CLASS_BONUS * max(0.0, 1 - len(search.bins) / _SMALL_TABLE)
+        taught = self._optimiser(search, teaching.bins, loss, bonus)
+        doubt = _DOUBT_IF_ASKED if self.is_asked else _DOUBT / teaching.skill**2
         return Plan(taught, taught, Prices(doubt, price, taper), rounds)
 
     def settled(self, search: ListSearch, plan: Plan, optimiser: Optimiser) -> list[Rule]:
@@ -91,10 +97,11 @@ class Ranking(ClassObjective):
         totals = self.dataset.class_totals()
         return max(2.0, totals.sum() / max(totals.min(), _RAREST_SHARE * totals.sum()))
 
-    def _optimiser(self, search: ListSearch, bins: Bins, loss: Loss) -> Optimiser:
+    def _optimiser(self, search: ListSearch, bins: Bins, loss: Loss, class_bonus: float = 0.0) -> Optimiser:
         """Every row's worst level pays 0."""
-        likelihoods = _likelihoods(loss)
-        payoffs = self._payoffs(search, likelihoods - likelihoods.min(axis=0), _DIRECTIONS, are_levels=True)
+        names_event = loss.start()[0] + _OFFSETS[:, None] > 0
+        amounts = _likelihoods(loss) + class_bonus * names_event * loss.weights * (2 * loss.targets - 1)
+        payoffs = self._payoffs(search, amounts - amounts.min(axis=0), _DIRECTIONS, are_levels=True)
         return search.optimiser(bins, payoffs)
 
     def _real_loss(self, search: ListSearch) -> Loss:

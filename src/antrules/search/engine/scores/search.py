@@ -34,6 +34,8 @@ _LUCKY_GAIN = 1.5  # nats that a condition which only copies the teacher's noise
 # Proven lines that beat the teacher by this many times their price are the concept itself. No field table comes near.
 _CLEAR_LEAD = 2.0
 _FEWEST_BINS_FOR_SLOPE = 4
+# Among more columns than this, the teacher can miss a pair that the ants find, so they first try without it.
+_WIDE_TABLE = 100
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,11 @@ class CardSearch:
             if visible > luck:
                 card = colony.pruned(card.terms, Tariff(visible, visible, self.task.ridge))[1]
             return self._finished(colony, card)
+        if len(self.columns) > _WIDE_TABLE:
+            unaided = self._colony(self._real, self.loss, limits)
+            card = unaided.run(Tariff(luck + _LUCK_MARGIN, luck / 2, self.task.ridge), self._rounds())
+            if card.size and card.fit.loss + FLATTERY * card.size <= self.lesson.held_out_loss:
+                return self._finished(unaided, card)
         price = max(_TAUGHT_PRICE, _VISIBLE_SHARE * self.lesson.information) / complexity
         price = max(price, luck * self.lesson.own_share**2)
         colony = self._colony(self._taught, self.lesson.loss, limits)
