@@ -98,3 +98,13 @@ def test_a_genuine_predictor_is_kept(name, values, labels):
 )
 def test_time_matters_where_neighbours_give_each_other_away(name, values, labels, is_tested, is_order):
     assert find_order(dataset_of(name, values, labels), [name] * is_tested) == (name if is_order else None)
+
+
+@pytest.mark.parametrize(("effect", "key"), [("own level", "nr"), ("trend", None), ("none", None)])
+def test_the_numbered_blocks_of_a_panel_are_a_key(effect, key):
+    chance = np.random.default_rng(0)
+    numbers = chance.integers(1, 20, 200).cumsum()
+    risks = {"own level": chance.beta(0.5, 1, 200), "trend": np.linspace(0, 1, 200), "none": np.full(200, 0.3)}[effect]
+    table = pd.DataFrame({"nr": numbers.repeat(8), "hours": chance.random(1600)})
+    labels = chance.random(1600) < risks.repeat(8)
+    assert find_identifiers(make_dataset(table, labels)).key == key

@@ -58,3 +58,13 @@ def test_a_lists_front_goes_by_the_score(training, score):
     short, long = front[score]
     assert front["on_front"].tolist() == [True, long < short if score == "log_loss" else long > short]
     assert front["auc"].max() > 0.75
+
+
+def test_a_sharp_jump_in_the_risk_is_cut_exactly():
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame({"days_late": chance.geometric(0.25, 10_000), "price": chance.integers(200, size=10_000)})
+    for last_safe in (6, 7, 8, 9):
+        labels = chance.random(10_000) < np.where(table.days_late > last_safe, 0.7, 0.04)
+        model = AntRulesClassifier(aim="ranking", random_state=0).fit(table, labels).model_
+        assert model.n_conditions == 1
+        assert (model.predict(table) == (table.days_late > last_safe)).all()

@@ -136,3 +136,13 @@ def test_a_second_table_of_the_database_is_the_test(antrules, store, table):
     execute(database, "CREATE TABLE later AS SELECT * FROM loans LIMIT 50")
     printed = antrules("fit", database, "--table", "loans", "--test-table", "later", "--folds", "0", "--json")
     assert json.loads(printed.out)["test"]["rows"] == 50
+
+
+def test_each_rule_names_its_likeliest_class_among_all_the_rows():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"group": random.choice(list("abc"), 60_000)})
+    rows["y"] = random.random(60_000) < rows["group"].map({"a": 0.51, "b": 0.05, "c": 0.05})
+    for seed in range(5):
+        with open_table(pa.Table.from_pandas(rows), sample=600) as source:
+            model = AntRulesClassifier(random_state=seed).fit(source, "y").model_
+        assert [rule.prediction for rule in model.rules] == [np.argmax(rule.counts) for rule in model.rules]

@@ -32,6 +32,10 @@ _STRAY_STEPS = 0.02
 _TREND = 0.2
 _TREND_ERRORS = 3.5
 _PROBED_ROWS = 2_000
+# By chance this ratio of variances is 1, give or take a third with 30 blocks.
+_LEAST_BLOCK_RATIO = 2.5
+# Unrelated neighbours differ by twice the variance, and those on a trend by much less.
+_LEAST_ROUGHNESS = 1.4
 
 
 class Identifiers(NamedTuple):
@@ -161,11 +165,23 @@ def _is_unnamed_key(column: Column, known: Values, answers: NDArray[Any]) -> boo
     if not is_coded and len(starts) > n_distinct:
         return False
     if column.kind is Kind.NUMBER:
+        if is_serial(known[starts]) and _blocks_have_own_levels(starts, answers):
+            return True
         # A measurement that decides the answer gives neighbouring values the same one.
         by_value = answers[starts[np.argsort(known[starts])]]
         if np.mean(by_value[1:] != by_value[:-1]) < _unlike_by_chance(by_value) / 2 or not is_serial(known[starts]):
             return False
     return _fixes_answer(known, answers)
+
+
+def _blocks_have_own_levels(starts: NDArray[np.intp], answers: NDArray[Any]) -> bool:
+    """Whether neighbouring blocks differ far more than their rows do, with no trend, as in a panel of people."""
+    sizes = np.diff(starts, append=len(answers))
+    means = np.add.reduceat(answers.astype(np.float64), starts) / sizes
+    within = np.square(answers - means.repeat(sizes)).sum() / (len(answers) - len(starts))
+    jumps = np.square(np.diff(means))
+    between = np.mean(jumps / (1 / sizes[1:] + 1 / sizes[:-1]))
+    return bool(between > _LEAST_BLOCK_RATIO * within and jumps.mean() > _LEAST_ROUGHNESS * means.var())
 
 
 def _fixes_answer(keys: Values, answers: NDArray[Any]) -> bool:

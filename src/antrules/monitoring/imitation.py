@@ -73,8 +73,7 @@ def _learner(said: Original, learner: Any, seed: int, settings: dict[str, Any]) 
     if learner is None or isinstance(learner, str):
         name = learner or _LEARNERS[said.kind]
         defaults: dict[str, Any] = {"random_state": seed, "max_size": _MOST_CONDITIONS}
-        if said.kind == PROBABILITIES and len(said.classes) == 2:
-            defaults["aim"] = "ranking"
+        defaults["aim"] = "ranking" if said.kind == PROBABILITIES and len(said.classes) == 2 else "accuracy"
         known = make_learner(name).get_params()
         learner = make_learner(name, **{key: value for key, value in defaults.items() if key in known} | settings)
     elif isinstance(learner, Learner):

@@ -13,6 +13,7 @@ from antrules.errors import InputError
 from antrules.io.engines.base import Engine, Fetched
 from antrules.io.reading import find_name, read_table
 from antrules.model.base import Model
+from antrules.model.decisions.needs import NEEDS
 from antrules.pushdown.counting import profiled, with_figures
 from antrules.pushdown.sampling import draw
 from antrules.pushdown.sums import TooManyGroupsError
@@ -82,9 +83,9 @@ class Sampled:
 
     def _tallied(self, model: Model) -> "Completed":
         counted = tally(model, self.engine, self.targets, self.weight, self.options)
+        exact = _knowing_blanks(_relabelled(with_figures(model, counted)), counted.oddities.blank)
         is_plain = model.task == CLASSES and self.weight is None
-        estimate = self._on_the_rest(model, counted) if is_plain else None
-        exact = _knowing_blanks(with_figures(model, counted), counted.oddities.blank)
+        estimate = self._on_the_rest(exact if _is_list(exact) else model, counted) if is_plain else None
         return Completed(exact, counted.oddities.n_rows, estimate, counted.notices)
 
     def _fetched(self, model: Model) -> "Completed":
@@ -96,7 +97,7 @@ class Sampled:
         rows = rows.dropna(subset=list(self.targets))
         labels = respelt(rows[list(self.targets)], answers)
         with allow_blank(*model.used_columns):
-            exact = model.recount(rows, labels, None if self.weight is None else rows[self.weight])
+            exact = _relabelled(model.recount(rows, labels, None if self.weight is None else rows[self.weight]))
         blanks = {name: int(rows[name].isna().sum()) for name in model.used_columns}
         return Completed(_knowing_blanks(exact, blanks), len(rows), None, [])
 
@@ -163,6 +164,20 @@ def _results(model: Any, inputs: Any, labels: pd.DataFrame, counts: Any) -> pd.D
     assert predictions.scores is not None
     shares = {f"share {at}": share for at, share in enumerate(predictions.scores.round(12).T)}
     return pd.DataFrame({"true": truth.values, "said": predictions.values, **shares, "rows": counts})
+
+
+def _is_list(model: Model) -> bool:
+    return model.kind == "rule-list" and model.task == CLASSES
+
+
+def _relabelled(exact: Any) -> Any:
+    """A list that named each rule's likeliest class still does so with the counts of all the rows."""
+    if not _is_list(exact):
+        return exact
+    settings = exact.origin.get("settings", {})
+    if any(settings.get(name) is not None for name in ("cutoff", "costs", *NEEDS)):
+        return exact
+    return replace(exact, rules=exact.with_costs({}).rules)
 
 
 def _knowing_blanks(model: Model, n_blank: Mapping[str, int]) -> Model:

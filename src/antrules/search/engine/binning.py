@@ -5,6 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
 from antrules.data.dataset import Dataset
 from antrules.data.schema import Column, Kind
@@ -20,6 +21,7 @@ from antrules.search.shared.entropy_cuts import Splitter, discretise, merge_cell
 from antrules.search.shared.ranked_columns import RankedColumn
 
 N_QUANTILES = 32
+_SHARP_CHANGE = 7.0  # nats; chance gains so much in fewer than one part in a thousand
 _MAX_ENTROPY_CUTS = 24
 _MAX_LEVELS = 1022
 
@@ -39,16 +41,17 @@ class Binned(NamedTuple):
     def is_whole(self) -> bool:
         return bool((self.spans[1:] == np.floor(self.spans[1:])).all())
 
-    def coarsened(self, sizes: Ints, n_parts: int) -> tuple["Binned", Bins]:
-        """The column cut into about so many parts, and each bin's new number. `sizes` are the bins' rows."""
+    def coarsened(self, counts: Floats, n_parts: int) -> tuple["Binned", Bins]:
+        """The column cut into about so many parts, and each bin's new number. `counts` has each bin's rows by class."""
         numbers = np.arange(len(self.spans), dtype=np.uint16)
         if not self.is_ordered or len(self.spans) <= n_parts + 2:
             return self, numbers
-        known = sizes[1:]
+        known = counts[1:].sum(axis=1)
         shares = (known.cumsum() - known / 2) / known.sum()
         # The parts narrow towards both ends, where the extreme risks lie.
         parts = np.floor(n_parts * (np.arcsin(2 * shares - 1) / np.pi + 0.5))
         is_first = np.append(True, np.diff(parts) > 0)
+        is_first[_sharp_changes(counts[1:], np.flatnonzero(is_first))] = True
         numbers[1:] = is_first.cumsum()
         edges = np.column_stack([self.spans[1:, 0][is_first], self.spans[1:, 1][np.append(is_first[1:], True)]])
         return self._replace(spans=np.vstack([self.spans[:1], edges])), numbers
@@ -175,3 +178,18 @@ def _mark_entropy_cuts(splitter: Splitter, n_known: int, n_ranks: int, max_cuts:
         for interval in range(discretise(splitter, n_runs, 1, 0, max_cuts)):
             if splitter.intervals[interval, 0] > 0:
                 splitter.weights[ranks_around(splitter, splitter.intervals[interval, 0])[1]] = 1
+
+
+def _sharp_changes(counts: Floats, starts: Ints) -> list[int]:
+    """The bins within these parts at which the classes change so sharply that a cut must stay possible."""
+
+    def surprise(rows: Floats) -> Floats:
+        return -xlogy(rows, rows / np.maximum(rows.sum(axis=-1, keepdims=True), 1e-300)).sum(axis=-1)
+
+    found = []
+    for start, part in zip(starts.tolist(), np.split(counts, starts[1:]), strict=True):
+        below = part.cumsum(axis=0)
+        losses = surprise(below) + surprise(below[-1] - below)
+        if losses[-1] - losses.min() > _SHARP_CHANGE:
+            found.append(start + int(losses.argmin()) + 1)
+    return found

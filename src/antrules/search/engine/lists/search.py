@@ -122,9 +122,12 @@ class ListSearch:
         """From now on, let colonies cut a column in only about so many places."""
         self.searched_columns = []
         self._coarse_bins = []
+        memberships = self.sample.memberships(self.objective.dataset.n_classes)
         for position in self._searched:
-            sizes = np.bincount(self.bins[:, position], minlength=len(self.binned[position].spans))
-            coarse, numbers = self.binned[position].coarsened(sizes, n_parts)
+            binned = self.binned[position]
+            own = self.bins[:, position]
+            counts = np.column_stack([np.bincount(own, weights, len(binned.spans)) for weights in memberships])
+            coarse, numbers = binned.coarsened(counts, n_parts)
             self.searched_columns.append(coarse)
             self._coarse_bins.append(numbers)
 

@@ -15,6 +15,7 @@ from antrules.search.engine.scores.pool import Card
 from antrules.search.engine.scores.terms import NO_BIN, Ramp, Space, Term, Test
 from antrules.search.engine.table import MISSING_BIN
 
+_STEP_SHARE = 0.08  # of a column's range: a slope that is shorter reads as a huge effect, and is not
 _FEW_BLANKS = 0.002  # so small a share of the rows says nothing about which side a blank belongs on
 # The largest line is worth one of these: the first at which rounding loses under this share of the card's gain.
 _LARGEST_POINTS = (10, 12, 15, 11, 13, 14, 16, 18, 20, 25, 30)
@@ -24,14 +25,20 @@ _SPARSE_SHARE = 0.02
 
 
 def with_plain_steps(space: Space, card: Card) -> Card:
-    """The same card, with a step in place of each slope that only runs from one value to the next."""
+    """The same card, with a step in place of each slope that is so short that it is one."""
     terms = list(card.terms)
     for position, term in enumerate(terms):
-        if (ramp := term.ramp) is not None and len(
-            np.unique(space.spans[ramp.column][ramp.first : ramp.last + 1])
-        ) == 2:
-            terms[position] = Term(term.tests).joined(Test(ramp.column, ramp.last, space.tops[ramp.column]))
+        if (ramp := term.ramp) is not None and _is_step(space, ramp):
+            first = (ramp.first + ramp.last + 1) // 2
+            terms[position] = Term(term.tests).joined(Test(ramp.column, first, space.tops[ramp.column]))
     return card._replace(terms=terms)
+
+
+def _is_step(space: Space, ramp: Ramp) -> bool:
+    spans = space.spans[ramp.column]
+    usual_range = spans[-1, 0] - spans[1, 1]  # without the two tails
+    is_short = ramp.last - ramp.first <= 2 and np.ptp(space.ends(ramp)) < _STEP_SHARE * usual_range
+    return bool(is_short) or len(np.unique(spans[ramp.first : ramp.last + 1])) == 2
 
 
 def facing_the_few(space: Space, card: Card, is_allowed: Callable[[Term], bool]) -> Card:
