@@ -1,6 +1,7 @@
 """Independent engines that run an exported model. Each returns a dict of outputs for each row."""
 
 import os
+import signal
 import sqlite3
 from contextlib import closing
 from functools import cache
@@ -89,7 +90,11 @@ def spark_session():
         "spark.sql.ansi.enabled": "false",  # so that a bad cast gives NULL
         "spark.sql.session.timeZone": "Asia/Tokyo",
     }
-    return pytest.importorskip("pyspark.sql").SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    builder = pytest.importorskip("pyspark.sql").SparkSession.builder
+    handler = signal.getsignal(signal.SIGINT)
+    session = builder.master("local[1]").config(map=settings).getOrCreate()
+    signal.signal(signal.SIGINT, handler)  # Spark takes Ctrl-C over, which would upset later tests
+    return session
 
 
 def run_in_spark(queries, table, columns):

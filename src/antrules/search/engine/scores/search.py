@@ -101,7 +101,7 @@ class CardSearch:
             return self._finished(colony, card)
         if len(self.columns) > _WIDE_TABLE:
             unaided = self._colony(self._real, self.loss, limits)
-            card = unaided.run(Tariff(luck + _LUCK_MARGIN, luck / 2, self.task.ridge), self._rounds())
+            card = unaided.run(Tariff(luck + _LUCK_MARGIN, luck, self.task.ridge), self._rounds())
             if card.size and card.fit.loss + FLATTERY * card.size <= self.lesson.held_out_loss:
                 return self._finished(unaided, card)
         price = max(_TAUGHT_PRICE, _VISIBLE_SHARE * self.lesson.information) / complexity
