@@ -30,7 +30,7 @@ def precompile(*names: str) -> None:
 
 def _answers(task: str | None, scores: "pd.Series[float]") -> list[Any]:
     """A target for each way in which a learner of this task may go."""
-    thirds = np.ceil(3 * scores).astype(int)
+    thirds = pd.Series(np.ceil(3 * scores), dtype=int)
     if task == AMOUNT:
         return [scores]
     if task == SURVIVAL:
