@@ -119,3 +119,12 @@ def test_models_of_different_things_are_refused():
         antrules.diff(rules(DEBT), other, TABLE)
     with pytest.raises(antrules.InputError, match="'late' is a class of neither"):
         antrules.diff(rules(DEBT), rules(YOUNG), TABLE, TABLE["outcome"].replace("bad", "late"))
+
+
+def test_a_class_that_is_no_longer_predicted_is_named():
+    rows = pd.DataFrame({"debt": np.arange(200)})
+    old = antrules.AntRulesClassifier(random_state=0).fit(rows, np.where(rows["debt"] > 150, "bad", "good")).model_
+    found = antrules.diff(old, old.with_cutoff(1), rows)
+    assert found.abandoned == ["bad"]
+    assert "predicts bad for none of these rows" in str(found)
+    assert antrules.diff(old, old, rows).abandoned == []

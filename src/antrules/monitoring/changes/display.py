@@ -50,7 +50,9 @@ def _findings(results: "Difference") -> Iterator[str]:
     elif len(results.rules):
         counts = results.rules["change"].value_counts()
         phrases = [f"{counts[change]} {words}" for change, words in _CHANGES.items() if change in counts]
-        yield f"Rules: {', '.join(phrases)}."
+        yield f"Rules: {', '.join(phrases)}. They are compared by their conditions and their THEN, not their rates."
+    for label in results.abandoned:
+        yield f"The new model predicts {label_text(label)} for none of these rows."
     for name, values in results.settings.items():
         old, new = map(json.dumps, values)
         yield f"The {name.replace('_', ' ')} went from {old} to {new}."

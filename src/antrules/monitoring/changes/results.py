@@ -38,6 +38,7 @@ class Difference:
         cuts: Each cut, or set of categories, that moved within a rule.
         settings: The old and new values of what else differs, such as a scorecard's threshold.
         swaps: The rows whose answer goes `from` one `to` another. With labels, how many each model has right.
+        abandoned: The classes that the old model predicts for some row, and the new one for none.
         routes: If one rule decides in both models: the swapped rows by their old and new rule.
         segments: The groups of rows in which answers change most. `gap` is the share that swap, or the mean move.
         changed: The `old` and `new` answer of each row whose answer changes, under the table's index.
@@ -55,6 +56,7 @@ class Difference:
     rules: pd.DataFrame | None
     cuts: pd.DataFrame | None
     swaps: pd.DataFrame
+    abandoned: list[Any]
     routes: pd.DataFrame | None
     segments: pd.DataFrame
     tests: pd.DataFrame | None
@@ -121,6 +123,7 @@ def diff(old: Any, new: Any, X: Any, y: Any = None, *, groups: Any = None) -> Di
         rules=rules,
         cuts=cuts,
         swaps=_grouped(moves, [], n_rows),
+        abandoned=answers["old"][~answers["old"].isin(answers["new"])].unique().tolist() if new.task == CLASSES else [],
         routes=routes,
         segments=hot_spots(list((_columns(old, frame) | _columns(new, frame)).values()), {"gap": gaps}),
         tests=tests,
