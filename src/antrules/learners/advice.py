@@ -18,9 +18,9 @@ def no_rule_message(settings: Mapping[str, Any]) -> str:
     return f"No rule was found, so every row gets the same answer. {advice}More rows or other columns may help."
 
 
-def rare_class_remedies(settings: Mapping[str, Any]) -> list[str]:
+def rare_class_remedies(settings: Mapping[str, Any], n_classes: int) -> list[str]:
     if "min_recall" in settings:
-        return ["cutoff", "costs", "min_recall", "max_flagged"]
+        return ["cutoff", "costs", "min_recall", "max_flagged"] if n_classes == 2 else ["costs"]
     can_balance = "class_weight" in settings and settings["class_weight"] is None
     return ["class_weight=balanced"] * can_balance + _looser_limits(settings)
 

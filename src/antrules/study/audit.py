@@ -194,7 +194,7 @@ def findings(learner: Any, design: Design) -> Iterator[str]:
                 f"On its own, {' or '.join(map(repr, giveaways[:5]))} gives {model.target_columns[0]!r} away almost "
                 "perfectly. If it is only known afterwards, it is a leak: leave it out with --ignore."
             )
-        shortfalls += _never_predicted(model, design, rare_class_remedies(settings))
+        shortfalls += _never_predicted(model, design, rare_class_remedies(settings, len(design.table.truth.classes)))
     if unmet := model.origin.get(DECISION, {}).get("note"):
         shortfalls = [unmet]
     if shortfalls:
