@@ -79,7 +79,8 @@ class Ranking(ClassObjective):
         if strict.size and strict_loss + FLATTERY * strict.size <= real.total(teaching.held_out):
             return Plan(strict, strict, Prices(luck, price, taper), rounds)
         self._is_taught = True
-        bonus = 0.0 if self.is_asked or self.need else _CLASS_BONUS * max(0.0, 1 - len(search.bins) / _SMALL_TABLE)
+        n_rows = float(search.sample.weights.sum())  # as evidence, so a patient's visits count once
+        bonus = 0.0 if self.is_asked or self.need else _CLASS_BONUS * max(0.0, 1 - n_rows / _SMALL_TABLE)
         taught = self._optimiser(search, teaching.bins, loss, bonus)
         doubt = _DOUBT_IF_ASKED if self.is_asked else _DOUBT / teaching.skill**2
         return Plan(taught, taught, Prices(doubt, price, taper), rounds)
