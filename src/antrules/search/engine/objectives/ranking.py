@@ -76,11 +76,13 @@ class Ranking(ClassObjective):
         # If the rules that beat luck unaided do as well as the teacher, others would only copy its noise.
         strict.run(luck, 0.0, _PILOT_ROUNDS)
         strict_loss = -_likelihoods(real).min(axis=0).sum() - strict.payoff
-        if strict.size and strict_loss + FLATTERY * strict.size <= real.total(teaching.held_out):
+        # Weights are evidence, so a patient's visits count once. On few rows the teacher's own score is partly luck.
+        smallness = max(0.0, 1 - float(search.sample.weights.sum()) / _SMALL_TABLE)
+        slack = 0.0 if self.is_asked else smallness * luck
+        if strict.size and strict_loss + FLATTERY * strict.size <= real.total(teaching.held_out) + slack:
             return Plan(strict, strict, Prices(luck, price, taper), rounds)
         self._is_taught = True
-        n_rows = float(search.sample.weights.sum())  # as evidence, so a patient's visits count once
-        bonus = 0.0 if self.is_asked or self.need else _CLASS_BONUS * max(0.0, 1 - n_rows / _SMALL_TABLE)
+        bonus = 0.0 if self.is_asked or self.need else _CLASS_BONUS * smallness
         taught = self._optimiser(search, teaching.bins, loss, bonus)
         doubt = _DOUBT_IF_ASKED if self.is_asked else _DOUBT / teaching.skill**2
         return Plan(taught, taught, Prices(doubt, price, taper), rounds)
